@@ -9,6 +9,32 @@ _PUBLIC = {
     "graph": "DAG",
     "pictures": "Picture side_by_side",
     "drawing": "draw",
+    "tropical": """
+                 tropical_matmul tropical_power kleene_star tropical_det best_permutation
+        is_tropically_singular tropical_rank nonsingular_minor to_max_plus from_max_plus
+    """,
+    "model": "MaxLinearNetwork frechet",
+    "gallery": """
+                 cassiopeia two_streams tailed_cassiopeia diamond tent chain complete_dag
+        random_dag         random_network
+    """,
+    "impact": "draw_event",
+    "separation": """
+                 is_separated connecting_path connecting_shape reachability_dag
+        minimal_separator         minimal_separators independences star_only_independences
+    """,
+    "model_explorers": "MatrixExplorer CascadeExplorer",
+    "graph_explorers": "SeparationExplorer EquivalenceExplorer",
+    "equivalence": """
+        skeleton unshielded_colliders why_not_equivalent essential_graph is_markov_equivalent
+        markov_class markov_class_size sample_markov_class
+    """,
+    "trek_rule": """
+        treks heaviest_trek gaussian_covariance tropical_covariance trek_formula
+        covariance_formula tail_dependence
+    """,
+    "rank_constraints": "covariance_rank implied_rank_constraints check_rank_constraints",
+    "trek_explorers": "TrekExplorer RankExplorer",
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 __all__ = sorted(_HOME)

@@ -112,9 +112,10 @@ def suited(compiled: Function, logs: Array) -> Function:
 
 def from_log(log: ExactLog | float, what: str = "the result") -> Number:
     """The number with this logarithm: exact for an `ExactLog`, and never rounded to 0 or inf."""
-    if isinstance(log, ExactLog):
-        return log.top if log.bottom == 1 else Fraction(log.top, log.bottom)
-    if log > 709.78 or -math.inf < log < -708.39:  # the logarithms of the extreme normal floats
+    if isinstance(log, ExactLog) or log in (0, -math.inf):
+        exact = _exact(log)
+        return exact.top if exact.bottom == 1 else Fraction(exact.top, exact.bottom)
+    if not -708.39 < log < 709.78:  # the logarithms of the extreme normal floats
         raise out_of_range(what)
     return math.exp(log)
 

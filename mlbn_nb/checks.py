@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # %% auto #0
-__all__ = ['RTOL', 'Node', 'Edge', 'Number', 'Array', 'Seed', 'BudgetError', 'number', 'whole_number', 'one_of', 'out_of_range',
-           'is_frame', 'matrix', 'label_index', 'frame']
+__all__ = ['RTOL', 'Node', 'Edge', 'Number', 'Array', 'Seed', 'BudgetError', 'number', 'whole_number', 'allowance', 'one_of',
+           'out_of_range', 'is_frame', 'matrix', 'label_index', 'frame', 'labelled_like', 'rows_in_order', 'aligned',
+           'row_labels']
 
 # %% ../nbs/appendix/checks.ipynb #4129d78e
 RTOL = 1e-9
@@ -62,6 +63,11 @@ def whole_number(value: Any, what: str, *, least: int = 0) -> int:
     if int(value) < least:
         raise ValueError(f"{what} is {value}; it must be at least {least}")
     return int(value)
+
+
+def allowance(budget: Any) -> float:
+    """A checked `budget=` argument. It may be `math.inf`."""
+    return math.inf if budget == math.inf else float(number(budget, "budget"))
 
 
 def one_of(value: Any, what: str, choices: Sequence[str]) -> str:
@@ -136,3 +142,29 @@ def frame(values: Array, rows: Sequence[Node], columns: Sequence[Node]) -> pd.Da
     return pd.DataFrame(
         values, label_index(rows), label_index(columns), dtype=values.dtype, copy=False
     )
+
+# %% ../nbs/appendix/checks.ipynb #40a08962
+def labelled_like(A: Any, values: Array) -> Any:
+    """`values` with the labels of `A`, if that is a DataFrame."""
+    return frame(values, A.index, A.columns) if is_frame(A) else values
+
+
+def rows_in_order(table: pd.DataFrame, labels: pd.Index, what: str) -> pd.DataFrame:
+    """`table` with its rows in the order of `labels`. `what` names the two in the error."""
+    if table.index.equals(labels):
+        return table
+    if not (labels.is_unique and table.index.is_unique and set(labels) == set(table.index)):
+        raise ValueError(f"{what} must have the same labels, once each")
+    return table.iloc[table.index.get_indexer(labels)]
+
+
+def aligned(C: Any) -> Any:
+    """A square DataFrame with its columns in the order of its rows; anything else as it is."""
+    if not is_frame(C) or C.shape[0] != C.shape[1] or C.index.equals(C.columns):
+        return C
+    return rows_in_order(C.T, C.index, "the rows and the columns of the matrix").T
+
+
+def row_labels(A: Any, positions: list[int]) -> list[Node]:
+    """The labels of some rows of a DataFrame; for any other matrix, their positions."""
+    return list(A.index[positions].tolist() if is_frame(A) else positions)

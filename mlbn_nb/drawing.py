@@ -17,6 +17,7 @@ from mlbn_nb.pictures import (
     BLUE,
     GREEN,
     GREY,
+    MAX_PREVIEWED,
     ORANGE,
     PURPLE,
     RED,
@@ -86,7 +87,7 @@ def statement_text(I: Iterable[Node], J: Iterable[Node], K: Iterable[Node], sign
 
 def preview(G: DAG) -> Any:
     """What a graph shows in Jupyter: its picture, unless that would be slow and illegible."""
-    return draw(G)._repr_mimebundle_() if len(G.nodes) + len(G.edges) <= 400 else {}
+    return draw(G)._repr_mimebundle_() if len(G.nodes) + len(G.edges) <= MAX_PREVIEWED else {}
 
 # %% ../nbs/appendix/drawing.ipynb #507708ff
 def figure(

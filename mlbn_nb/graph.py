@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -22,7 +22,7 @@ Graph: TypeAlias = "DAG | nx.DiGraph"
 Nodes: TypeAlias = "Node | Iterable[Node]"
 
 # %% auto #0
-__all__ = ['Graph', 'Nodes', 'NO_NODES', 'Core', 'reach', 'arrows', 'DAG', 'as_dag']
+__all__ = ['Graph', 'Nodes', 'NO_NODES', 'Core', 'reach', 'arrows', 'DAG', 'node_values', 'as_dag']
 
 # %% ../nbs/appendix/graph.ipynb #5c00a79c
 class _NoNodes(tuple[()]):
@@ -104,7 +104,9 @@ class Core:
 
 
 def reach(
-    starts: Iterable[int], steps: Sequence[Sequence[int]], stop: Iterable[int] = ()
+    starts: Iterable[int],
+    steps: Sequence[Iterable[int]] | Mapping[int, Iterable[int]],
+    stop: Iterable[int] = (),
 ) -> set[int]:
     """The nodes one or more `steps` away from `starts`, never passing through `stop`."""
     found: set[int] = set()
@@ -221,6 +223,11 @@ class DAG:
         return graph
 
     @cached_property
+    def numbering(self) -> Array:
+        """The number in `core` of each node of `.nodes`."""
+        return np.array(self.core.numbers(list(self.nodes)), dtype=np.int64)
+
+    @cached_property
     def _edge_set(self) -> frozenset[Edge]:
         return frozenset(self.edges)
 
@@ -263,6 +270,27 @@ class DAG:
         from mlbn_nb.drawing import preview
 
         return preview(self)
+
+
+def node_values(G: DAG, values: Any, *, complete: bool = False) -> dict[int, Any]:
+    """Values by node number, from a mapping, a Series or a sequence in the order of `G.nodes`."""
+    if hasattr(values, "items"):
+        pairs = list(values.items())
+    elif isinstance(values, Sequence | np.ndarray) and len(values) == len(G):
+        pairs = list(zip(G.nodes, values, strict=True))
+    else:
+        raise ValueError(
+            f"give a mapping from nodes to values, or one value for each of {len(G)} nodes"
+        )
+    found: dict[int, Any] = {}
+    for node, value in pairs:
+        if (v := G.core.number(node)) in found:
+            raise ValueError(f"node {node!r} is given two values")
+        found[v] = value
+    if complete and len(found) < len(G):
+        missing = next(node for node in G.nodes if G.core.index[node] not in found)
+        raise ValueError(f"node {missing!r} has no value")
+    return found
 
 
 def as_dag(G: Graph) -> DAG:

@@ -24,13 +24,13 @@ from typing import Any
 from .checks import BudgetError, Edge, Node, one_of
 
 # %% auto #0
-__all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'INK', 'GREY', 'FAINT', 'MAX_DRAWN', 'PICTURE_SUFFIXES', 'tint',
-           'set_text', 'label_text', 'number_text', 'Picture', 'side_by_side', 'diagram']
+__all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'INK', 'GREY', 'FAINT', 'MAX_DRAWN', 'MAX_PREVIEWED', 'PICTURE_SUFFIXES',
+           'tint', 'set_text', 'label_text', 'number_text', 'Picture', 'side_by_side', 'diagram']
 
 # %% ../nbs/appendix/pictures.ipynb #9013ab41
 BLUE, ORANGE, GREEN, RED, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7"
 INK, GREY, FAINT = "#222222", "#9A9A9A", "#D0D0D0"
-MAX_DRAWN = 3000  # nodes plus edges
+MAX_DRAWN, MAX_PREVIEWED = 3000, 400  # nodes plus edges: drawn on request, and unasked
 
 
 def tint(color: str, strength: float = 0.4) -> str:

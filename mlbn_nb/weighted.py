@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # %% auto #0
-__all__ = ['WeightedDAG', 'aligned', 'as_weighted']
+__all__ = ['WeightedDAG', 'as_weighted']
 
 # %% ../nbs/appendix/weighted.ipynb #7412c3a5
 class WeightedDAG(DAG):
@@ -55,7 +55,7 @@ class WeightedDAG(DAG):
         This is the transpose of networkx's convention. The nodes are `nodes`, or the labels of
         a DataFrame, or else 0, ..., n - 1. Other options go to the constructor.
         """
-        C = aligned(C)
+        C = checks.aligned(C)
         values = checks.matrix(C, "C", square=True)
         if nodes is None:
             nodes = C.index if checks.is_frame(C) else range(len(values))
@@ -122,17 +122,6 @@ def _weights_of(given: Any) -> Mapping[Edge, Any]:
         if weights.setdefault((u, v), weight) is not weight and weights[u, v] != weight:
             raise ValueError(f"the edge {u!r} -> {v!r} appears with two different weights")
     return weights
-
-
-def aligned(C: Any) -> Any:
-    """A square DataFrame with its columns in the order of its rows; anything else as it is."""
-    if not checks.is_frame(C) or C.shape[0] != C.shape[1] or C.index.equals(C.columns):
-        return C
-    if not C.index.is_unique or set(C.index) != set(C.columns):
-        raise ValueError(
-            "the rows and the columns of the matrix must name the same nodes, once each"
-        )
-    return C.iloc[:, C.columns.get_indexer(C.index)]
 
 
 def as_weighted(net: Graph) -> WeightedDAG:

@@ -28,7 +28,8 @@ def run(path: Path) -> None:
         kernel_name="python3",
         coalesce_streams=True,
         resources={"metadata": {"path": path.parent}},
-    ).execute(extra_arguments=["--log-level=ERROR"])
+        extra_arguments=["--log-level=ERROR"],
+    ).execute()
     notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     for cell in notebook.cells:
         cell.metadata = {}
