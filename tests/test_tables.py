@@ -1,0 +1,303 @@
+"""Tables as people save them: the same numbers as from a clean file, or a message."""
+
+import csv
+import gzip
+import random
+from datetime import datetime
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from mlbn_nb.cells import BETWEEN, Sheet
+from mlbn_nb.number_grid import read_the_rest, scan
+from mlbn_nb.numerals import PLAIN, POINT, read_number
+from mlbn_nb.tables import read_table
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+CLEAN = "date,Mühldorf,Bad Tölz\n2013-06-02,1234.5,0\n2013-06-13,,12.25\n2013-06-14,7,3\n"
+DATES = pd.to_datetime(["2013-06-02", "2013-06-13", "2013-06-14"])
+VALUES = [[1234.5, 0], [np.nan, 12.25], [7, 3]]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+HEAD, BODY = CLEAN.split("\n", 1)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_table(tmp_path / "t.csv", **options)
+
+    return read
+
+
+def assert_clean(table):
+    assert list(table) == ["Mühldorf", "Bad Tölz"]
+    assert isinstance(table.index, pd.DatetimeIndex) and list(table.index) == list(DATES)
+    np.testing.assert_array_equal(table.to_numpy(), VALUES)
+
+
+def dated(spelling):
+    return (
+        HEAD
+        + "\n"
+        + "".join(
+            day.strftime(spelling) + line[10:] + "\n"
+            for day, line in zip(DATES, BODY.splitlines(), strict=True)
+        )
+    )
+
+
+SAVED = {
+    "clean": CLEAN,
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "decimal commas": GERMAN,
+    "points between thousands": GERMAN.replace("1234", "1.234"),
+    "spaces between thousands": GERMAN.replace("1234", "1\u202f234"),
+    "commas between thousands": CLEAN.replace("1234.5", '"1,234.5"'),
+    "quoted decimal commas": CLEAN.replace("1234.5", '"1234,5"').replace("12.25", '"12,25"'),
+    "exponents": CLEAN.replace("1234.5", "1.2345E+03"),
+    "spaces round cells": CLEAN.replace(",", " , "),
+    "every cell quoted": "\n".join('"' + x.replace(",", '","') + '"' for x in CLEAN.splitlines()),
+    "aligned with spaces": 'date "Mühldorf" "Bad Tölz"\n'
+    + BODY.replace(",,", ",NA,").replace(",", "   "),
+    "separate accents": CLEAN.replace("ü", "u\u0308").replace(" ", "\xa0"),
+    "a name on two lines": CLEAN.replace("Bad Tölz", '"Bad\nTölz"'),
+    "title": "Flows, daily\n\n" + CLEAN,
+    "title with commas above semicolons": "Flows, daily, 2013;;\n" + GERMAN,
+    "details of the export": "Exported,2024-01-01,\nRows,3,\n,,\n" + CLEAN,
+    "comments": "# from the agency, in m3/s\n#\n" + CLEAN + "# end\n",
+    "sep line": "sep=;\n" + GERMAN,
+    "group names": "When,Flow,Flow\n" + CLEAN,
+    "units": f"{HEAD}\n,m³/s,cfs\n{BODY}",
+    "dashes for units": f"{HEAD}\n,-,-\n{BODY}",
+    "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "index beside the date": "".join(
+        f"{i},{x}\n" for i, x in zip(["", 0, 1, 2], CLEAN.splitlines(), strict=True)
+    ),
+    "unnamed dates": CLEAN.removeprefix("date"),
+    "R's missing corner": CLEAN.removeprefix("date,"),
+    "dates last": "".join(
+        f"{x.partition(',')[2]},{x.partition(',')[0]}\n" for x in CLEAN.splitlines()
+    ),
+    "year, month, day": dated("%Y,%m,%d").replace("date", "Year,Month,Day"),
+    "date and time": dated("%d.%m.%Y,00:00").replace("date", "Datum,Zeit"),
+    **{
+        spelling: dated(spelling)
+        for spelling in ("%d/%m/%Y", "%m/%d/%Y 12:00 AM", "%Y/%m/%d", "%Y%m%d", "%d-%b-%Y")
+    },
+    **{
+        f"missing as {word}": CLEAN.replace(",,", f",{word},")
+        for word in ("NA", "n/a", "NaN", "null", "#N/A", "-", "?", ".", "Missing")
+    },
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_the_same_table_however_it_is_saved(read, way):
+    assert_clean(read(SAVED[way]))
+
+
+REFUSED = [
+    ("", "is empty"),
+    ("a,b\n", "row 1: there are no rows of readings"),
+    ("a;b\n1.234;5\n7;8", r"row 2, column 'a': '1.234' may have a decimal mark.*--decimal"),
+    ("a\tb\n5\t1,234\n7\t8", r"row 2, column 'b': '1,234' may have a decimal mark"),
+    ('a,b\n"1,234",5\n7,8', r"row 2, column 'a': '1,234' may have a decimal mark"),
+    ("a;b\n1.234;5,5\n7000;8", r"row 2, column 'a': '1.234' may have a decimal mark"),
+    ("a;b\n1,5;2,5\n3.5;4", r"row 3, column 'a': '3.5' has '.' as its decimal mark, but .*row 2"),
+    ("a,b\n1,2\n\n3,-999", r"row 4, column 'b': '-999' is negative.*--missing -999.*logarithms"),
+    ("a,b\n1,ice\n3,4", r"row 2, column 'b': 'ice' is not a finite number"),
+    ("a,b\n1,<0.5\n3,<0.5\n4,<1", r"row 2, column 'b': '<0.5' is not"),
+    ("a,b,c\n1,5,12 cfs\n3,6,14 cfs", r"row 2, column 'c': '12 cfs' is not"),
+    ("a,b\n1,2\n3,inf", r"row 3, column 'b': 'inf' is not"),
+    ("a,b\n1,2\n3,1e999", r"'1e999' is not"),
+    ("a,b\n1,2\n3,1e-999", r"'1e-999' is not"),
+    ("a,b\n1,2\n3,10²", r"'10²' is not"),
+    ("a,b\n1,2\n3,#DIV/0!", r"'#DIV/0!' is not"),
+    ("a,b, a\n1,2,3", r"columns 1 and 3 are both called 'a'"),
+    ("a,,c\n1,2,3", r"column 2 has values but no name"),
+    (",b,c\n1.5,2,3\n0.5,2,3", r"column 1 has values but no name"),
+    ("a,b\n1,5,2,5", r"row 2 has 4 cells, but the header has 2"),
+    ("a,b,c\n1,2,3\n4,5", r"row 3 has 2 cells, but the header has 3"),
+    ("913,243,827\n489,85,510", r"row 1: there is no row of names.*--header 1"),
+    ("Flows\n2013-06-02,4,5\n2013-06-03,6,7", r"row 2: there is no row of names"),
+    ("first,4,5\nsecond,6,7", r"row 1: there is no row of names"),
+    ('a,b\n"1,2\n3,4\n', r"row 2: a quotation mark is not closed"),
+    ('n,a,b\n"x,1,2\n"y,3,4\nz,5,6', r"row 2: a quotation mark is not closed"),
+    ("a,b\n1,2\n3,4\0\0", r"row 3 holds a zero byte"),
+    ("source,target\na,b\nb,c", r"no column of numbers"),
+    ("date,site,flow\n2013-06-02,A,1\n2013-06-02,B,2", r"gauge in column 'site'; pivot"),
+    ("a,b\n1,2\n3,1\n2,2\n5,1\n1,4\n12,10", r"row 7 is the total of the rows above"),
+    (CLEAN.encode("cp1252"), r"not utf-8 text.*--encoding cp1252"),
+    (CLEAN.encode("utf-16"), r"not utf-8 text.*--encoding utf-16"),
+]
+
+
+@pytest.mark.parametrize(("text", "message"), REFUSED)
+def test_what_is_unclear_is_refused_with_its_place(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_options_settle_what_is_unclear(read):
+    assert read("a;b\n1.234;5,678", decimal=",").to_numpy().tolist() == [[1234, 5.678]]
+    assert read("a;b\n1.234;5,678", decimal=".").to_numpy().tolist() == [[1.234, 5678]]
+    assert read("a,b\n-1,2", allow_negative=True)["a"][0] == -1
+    assert list(read("913,243\n489,85", header=1)) == ["913", "243"]
+    assert_clean(read(CLEAN.encode("cp1252"), encoding="cp1252"))
+    assert_clean(read(CLEAN.encode("utf-16"), encoding="utf-16"))
+    assert_clean(read(CLEAN.replace(",,", ",-999.0,"), missing=-999))
+    assert_clean(read(CLEAN.replace(",,", ",Ice,"), missing=["ice", 9999]))
+    assert_clean(read(dated("%d/%m/%y"), date_format="%d/%m/%y"))
+    assert read("date,a\n45292.5,1", date_format="excel").index[0] == datetime(2024, 1, 1, 12)
+
+
+@pytest.mark.parametrize("options", [{"decimal": ";"}, {"encoding": "klingon"}, {"header": 9}])
+def test_bad_options(read, options):
+    with pytest.raises(ValueError, match=str(*options.values())):
+        read(CLEAN, **options)
+
+
+def test_one_number_that_shows_its_mark_settles_the_others(read):
+    assert read("a;b\n1.234;0,5")["a"][0] == 1234
+    assert read("a;b\n1.234;0.5")["a"][0] == 1.234
+    assert read("a,b\n1.234,5")["a"][0] == 1.234
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("1,2,3", ["1", "2", "3"]),
+        ("2,0,1", ["2", "0", "1"]),
+        ("007,12,45", ["007", "12", "45"]),
+        ("18001508,18003004,18004506", ["18001508", "18003004", "18004506"]),
+        ("Passau,12,45", ["Passau", "12", "45"]),
+        ("NA,nan,G3", ["NA", "nan", "G3"]),
+        ("ID,No,Day", ["ID", "No", "Day"]),
+        ("m,cm,km", ["m", "cm", "km"]),
+        ("Total,Sum,Max", ["Total", "Sum", "Max"]),
+        ("date,101,102", ["101", "102"]),
+    ],
+)
+def test_odd_names_are_still_gauges(read, header, names):
+    first = ["2013-06-02", "2013-06-03"] if "date" in header else ["9.5", "2.5"]
+    table = read(f"Floods\n{header}\n{first[0]},8.5,7.5\n{first[1]},3.5,4.5")
+    assert list(table) == names and len(table) == 2
+
+
+@pytest.mark.parametrize("name", ["", "Unnamed: 0", "id", "Event", "year", "t"])
+def test_row_numbers_are_not_a_gauge(read, name):
+    table = read(f"{name},a,b\n" + "".join(f"{i},{i % 3},{i % 5}\n" for i in range(1, 13)))
+    assert list(table) == ["a", "b"] and list(table.index) == list(range(1, 13))
+
+
+def test_labels_at_the_left_become_the_index(read):
+    assert list(read("storm,a,b\nKyrill,1,2\nLothar,3,4").index) == ["Kyrill", "Lothar"]
+    assert list(read("year,event,a\n1960,1,5\n1960,2,4").index) == [(1960, 1), (1960, 2)]
+
+
+def test_nothing_is_left_out_in_silence(read):
+    assert list(read("a,b,c\n1,,NA\n2,,NA")) == ["a", "b", "c"]
+    with pytest.warns(UserWarning, match="left out 'notes'"):
+        assert list(read('a,b,notes\n1,2,"wet, and\ncold"\n3,4,dry')) == ["a", "b"]
+    for foot in ("Total,1241.5,15.25", "Source: the agency"):
+        with pytest.warns(UserWarning, match="row 5: totals or notes"):
+            assert_clean(read(CLEAN + foot))
+
+
+@pytest.mark.parametrize("day", ["01/02/2024", "31/01/68", "2024-02-30", "45292"])
+def test_unclear_dates_stay_text(read, day):
+    with pytest.warns(UserWarning, match=f"row 2, column 'date': '{day}'.*--date-format"):
+        assert list(read(f"date,a,b\n{day},1,2").index) == [day]
+
+
+def test_time_zones_come_back_in_utc(read):
+    table = read("t,a\n2024-03-31T01:00+01:00,1\n2024-03-31T03:00+02:00,2")
+    assert list(table.index) == list(pd.date_range("2024-03-31", periods=2, freq="h", tz="UTC"))
+
+
+def test_compressed(tmp_path):
+    (tmp_path / "t.CSV.gz").write_bytes(packed := gzip.compress(CLEAN.encode()))
+    assert_clean(read_table(tmp_path / "t.CSV.gz"))
+    (tmp_path / "t.CSV.gz").write_bytes(packed[:-12])
+    with pytest.raises(ValueError, match="damaged"):
+        read_table(tmp_path / "t.CSV.gz")
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook(write_only=True)
+    for name, rows in sheets.items():
+        page = book.create_sheet(name)
+        for row in rows:
+            page.append(row)
+    book.save(path)
+    return path
+
+
+def test_workbooks(tmp_path):
+    file = tmp_path / "t.xlsx"
+    rows = [[], ["Flows"], HEAD.split(",")]
+    rows += [
+        [day, *row]
+        for day, row in zip(DATES, [[1234.5, 0], ["#N/A", 12.25], [7, "3"]], strict=True)
+    ]
+    assert_clean(read_table(workbook(file, notes=[["Read me"]], flows=rows)))
+    with pytest.raises(ValueError, match=r"\['old', 'new'\]; choose one.*--sheet old"):
+        read_table(workbook(file, old=[["a", "b"], [1, 2]], new=rows))
+    assert_clean(read_table(file, sheet="new"))
+    with pytest.raises(ValueError, match=r"row 7, column 'Bad Tölz': '#REF!'"):
+        read_table(workbook(file, flows=[*rows, [DATES[0], 1, "#REF!"]]))
+    with pytest.raises(ValueError, match="'2,345' may have a decimal mark"):
+        read_table(workbook(file, flows=[["a", "b"], [1.234, "2,345"]]))
+    assert read_table(file, decimal=",").to_numpy().tolist() == [[1.234, 2.345]]
+    file.write_text(CLEAN, encoding="utf-8")
+    with pytest.raises(ValueError, match="cannot be read as a workbook"):
+        read_table(file)
+
+
+def scanned(cells):
+    sheet = Sheet("t", ";", BETWEEN, cells, list(range(len(cells))))
+    values, kinds, _ = scan(sheet, 1)
+    return sheet, values, kinds
+
+
+def test_the_kernel_agrees_with_the_definition():
+    rng = random.Random(0)
+    alphabet = "0001234567899..,,- enaN"
+    cells = ["".join(rng.choices(alphabet, k=rng.randrange(9))) for _ in range(20_000)]
+    sheet, values, kinds = scanned(cells)
+    read_the_rest(sheet, values, kinds, np.array([True]))
+    expected = np.array([read_number(cell.strip()) for cell in cells])
+    np.testing.assert_array_equal(np.hstack([values, kinds]), expected)
+
+
+def test_the_kernel_rounds_as_python_does():
+    rng = random.Random(0)
+    digits = [str(rng.randrange(10**18)) for _ in range(50_000)]
+    cells = [f"{x[:k]}.{x[k:]}" for x in digits for k in [rng.randrange(10)]]
+    cells += [f"0.000{x}" for x in digits[:5000]] + [str(2**53 + k) for k in range(8)]
+    _, values, kinds = scanned(cells)
+    assert np.isin(kinds, [PLAIN, POINT]).all()
+    assert values[:, 0].tolist() == list(map(float, cells))
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_what_pandas_writes_comes_back_exactly(read, quoting):
+    values = np.random.default_rng(0).lognormal(0, 9, (3000, 30))  # enough for several threads
+    table = pd.DataFrame(values, columns=[f'G{j}, "x"' for j in range(30)])
+    pd.testing.assert_frame_equal(read(table.to_csv(quoting=quoting)), table, check_exact=True)
+
+
+@pytest.mark.parametrize("river", ["danube", "upper-colorado", "middle-colorado"])
+def test_real_rivers_agree_with_pandas(shared_data, river):
+    file = shared_data / "rivers" / f"{river}.csv"
+    dates = {} if river == "danube" else {"index_col": "date", "parse_dates": True}
+    pd.testing.assert_frame_equal(read_table(file), pd.read_csv(file, **dates).astype(float))
