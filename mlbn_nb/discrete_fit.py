@@ -13,37 +13,52 @@ import pandas as pd
 
 from .checks import Array, Node, Seed, label_index
 from .lattice_fit import LatticeFit, Term
-from .probability_tables import MAX_CELLS, ProbabilityTable, check_cells
+from .probability_tables import MAX_CELLS, ProbabilityTable, cell_index, check_cells
 
 # %% auto #0
 __all__ = ['number_cells', 'DiscreteFit']
 
 # %% ../nbs/appendix/discrete_fit.ipynb #97d4f5f4
+def _keys(codes: Array) -> Array:
+    """A different small number for each distinct column of `codes`."""
+    sizes = [top + 1 for top in codes.max(axis=1, initial=0).tolist()]
+    key = np.zeros(codes.shape[1], np.int32 if math.prod(sizes) < 2**31 else np.int64)
+    bound = 1
+    for row, size in zip(codes, sizes, strict=True):
+        if bound * size >= 2**63:
+            key, bound = pd.factorize(key)[0], len(key)
+        key *= size
+        key += row
+        bound *= size
+    return key if bound <= len(key) else np.asarray(pd.factorize(key)[0])
+
+
+def _encode(column: pd.Series) -> tuple[Array, pd.Index]:
+    """The number of each row's level, -1 if it is missing, and the levels that occur."""
+    levels = pd.Categorical(column)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels = levels.remove_unused_categories()
+    return levels.codes, levels.categories
+
+
 def number_cells(codes: Array) -> Array:
     """Number the distinct columns of `codes` 0, 1, ... in order of first appearance."""
-    key, bound = np.zeros(codes.shape[1], np.int64), 1
-    for row in codes:
-        levels = int(row.max(initial=0)) + 1
-        if bound * levels >= 2**63:
-            key, bound = pd.factorize(key)[0], len(key)
-        key *= levels
-        key += row
-        bound *= levels
-    return np.asarray(pd.factorize(key)[0])
+    return np.asarray(pd.factorize(_keys(codes))[0])
 
 # %% ../nbs/appendix/discrete_fit.ipynb #e53da7d3
 class _Frequencies:
     """Counts of the cells of `codes`, whose first `given` rows are the ancestors'."""
 
     def __init__(self, codes: Array, given: int) -> None:
-        numbers = number_cells(codes)
-        counts = np.bincount(numbers)
+        keys = _keys(codes).astype(np.intp, copy=False)
+        counts = np.bincount(keys)
         example = np.empty_like(counts)
-        example[numbers] = np.arange(len(numbers))
+        example[keys] = np.arange(len(keys))
+        example, counts = example[counts > 0], counts[counts > 0]
         strata = number_cells(codes[:given, example])
         order = np.argsort(strata, kind="stable")
         self.given, self.cells, self.counts = given, codes[:, example[order]], counts[order]
-        self.shares = self.counts / self._total(slice(given), self.cells)
+        self.shares = self.counts / np.bincount(strata, counts)[strata[order]]
 
     def _match(self, part: slice, codes: Array) -> tuple[Array, Array]:
         """For each column of `codes`: a number, and the rows of data under each number."""
@@ -77,11 +92,9 @@ class DiscreteFit(LatticeFit):
     null_law = "shuffles within strata"
 
     def _fit(self) -> None:
-        columns = [
-            pd.Categorical(column).remove_unused_categories() for _, column in self._data.items()
-        ]
-        self._levels = [column.categories for column in columns]
-        self._codes = np.array([column.codes for column in columns])
+        columns = [_encode(column) for _, column in self._data.items()]
+        self._codes = np.array([codes for codes, _ in columns])
+        self._levels = [levels for _, levels in columns]
         self._laws = [_Frequencies(self._observed(b, g + b), len(g)) for b, g in self._factors]
         self.log_likelihood = float(sum(law.counts @ np.log(law.shares) for law in self._laws))
         self.n_parameters = sum(self._cells(g) * (self._cells(b) - 1) for b, g in self._factors)
@@ -102,10 +115,9 @@ class DiscreteFit(LatticeFit):
         order = np.lexsort(law.cells[::-1])
         return pd.Series(law.shares[order], self._index(used, law.cells[:, order]))
 
-    def _index(self, variables: list[int], codes: Array) -> pd.Index:
-        names = [self._order[v] for v in variables]
-        index = pd.MultiIndex([self._levels[v] for v in variables], list(codes), names=names)
-        return index if len(names) > 1 else index.get_level_values(names[0])
+    def _index(self, variables: list[int], codes: Array | None = None) -> pd.Index:
+        levels, names = ([each[v] for v in variables] for each in (self._levels, self._order))
+        return cell_index(levels, names, codes)
 
     def table(self, *, budget: int = MAX_CELLS) -> ProbabilityTable:
         """The fitted law of all the variables."""
@@ -117,8 +129,7 @@ class DiscreteFit(LatticeFit):
             axes = [size if v in given + block else 1 for v, size in enumerate(shape)]
             p *= law.probability(grid.reshape(len(grid), -1)).reshape(axes)
         order = [self._place[v] for v in self.lattice.variables]
-        cells = np.indices([shape[v] for v in order], self._codes.dtype).reshape(len(order), -1)
-        series = pd.Series(p.transpose(order).ravel(), self._index(order, cells))
+        series = pd.Series(p.transpose(order).ravel(), self._index(order))
         return ProbabilityTable(series, self.lattice.variables, budget=budget)
 
     def _terms(self, data: pd.DataFrame) -> Array:

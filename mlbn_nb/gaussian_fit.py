@@ -43,7 +43,7 @@ class GaussianFit(LatticeFit):
         self._centre, self._unit = low / 2 + high / 2, np.where(high > low, high / 2 - low / 2, 1)
         x -= self._centre
         x /= self._unit
-        self._W, self._m, self._rows = np.zeros((d, d)), np.zeros(d), self._seen.sum(axis=0)
+        self._W, self._m = np.zeros((d, d)), np.zeros(d)
         moments: dict[bytes, tuple[Array, Array]] = {}
         for block, given in self._factors:
             rows, used = self._seen[:, block[0]], given + block
@@ -67,7 +67,7 @@ class GaussianFit(LatticeFit):
             W = solve_triangular(root, last, lower=True, trans="T").T / sd
             self._W[np.ix_(block, used)], self._m[block] = W, W @ mean[used]
         self._log_peak = np.log(np.diag(self._W) / np.sqrt(2 * np.pi)) - np.log(self._unit)
-        self.log_likelihood = float(self._rows @ (self._log_peak - 0.5))
+        self.log_likelihood = float((self._log_peak - 0.5) @ self._rows)
         self.n_parameters = sum(len(b) * (2 * len(g) + len(b) + 3) // 2 for b, g in self._factors)
 
     def _solve(self, right: Array) -> Array:

@@ -34,7 +34,7 @@ def select_columns(data: pd.DataFrame, variables: Sequence[Node] | None = None) 
             raise ValueError(f"the data has more than one column {v!r}")
     if not variables or not len(data):
         raise ValueError("there is nothing to fit without at least one row and one variable")
-    return data.iloc[:, [names.index(v) for v in variables]]
+    return data.take([names.index(v) for v in variables], axis=1)
 
 # %% ../nbs/appendix/lattice_fit.ipynb #2bde6480
 Term: TypeAlias = tuple[Member, Member, Member]  # a block, its extra ancestors and its own
@@ -62,7 +62,7 @@ class LatticeFit(ABC):
         self._place = {v: i for i, v in enumerate(self._order)}
         self._factors = [(self._numbers(block), self._numbers(given)) for block, given in factors]
         self._data, self._seen = self._read(data)
-        counts = self._seen.sum(axis=0).tolist()
+        counts = self._rows = [int(np.count_nonzero(column)) for column in self._seen.T]
         if 0 in counts:
             raise ValueError(f"column {self._order[counts.index(0)]!r} has no values")
         self.rows_used = {
@@ -103,7 +103,7 @@ class LatticeFit(ABC):
     def sample(self, n: int, *, rng: Seed = None) -> pd.DataFrame:
         """`n` independent rows from the fitted law."""
         rows = self._sample(whole_number(n, "n"), np.random.default_rng(rng))
-        return rows.iloc[:, [self._place[v] for v in self.lattice.variables]]
+        return rows.take([self._place[v] for v in self.lattice.variables], axis=1)
 
     @abstractmethod
     def p_value(self, terms: Sequence[Term], statistic: float, resamples: int, rng: Seed) -> float:

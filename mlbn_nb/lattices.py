@@ -16,7 +16,7 @@ from .checks import Array, BudgetError, Edge, Node
 from .graph import DAG, NO_NODES, Graph, Nodes, as_dag
 from .ideals import AlexanderDual, HibiRelations, MonomialIdeal, Relation, as_length
 from .lattice_blocks import MAX_BLOCKS, MAX_MEMBERS, Blocks, check_blocks
-from .pictures import MAX_DRAWN, Picture, diagram
+from .pictures import MAX_DRAWN, Picture, diagram, set_text
 from .posets import MAX_LISTED, MAX_STEPS, Poset, bits
 from .set_notation import Factor, Factorisation, Member, Notation
 
@@ -142,9 +142,10 @@ class Lattice:
 
     def q_factorisation(self, variables: Nodes) -> Factorisation:
         """The law of `variables` given all the others, which must be a member, as a product."""
-        blocks = self._blocks
-        rest = blocks.required(set(self.variables) - blocks.read(variables)[0])
-        return self._product("q", blocks.poset.full ^ rest)
+        given, mask = self._blocks.read(variables)
+        if set(self.variables) - given not in self:
+            raise ValueError(f"{set_text(given)} is not a member of the dual lattice")
+        return self._product("q", mask)
 
     def _product(self, letter: str, mask: int) -> Factorisation:
         named, down = self._blocks.named, self._blocks.poset.down

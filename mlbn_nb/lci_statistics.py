@@ -5,7 +5,7 @@
 # %% ../nbs/13_lci_statistics.ipynb #8ba1089f
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, get_args
 
 import numpy as np
 
@@ -26,9 +26,10 @@ __all__ = ['JointLaw', 'broken_independences', 'satisfies_lattice', 'factorise',
            'lattice_divergence']
 
 # %% ../nbs/13_lci_statistics.ipynb #23ee7842
-def _check_variables(law: JointLaw, L: Lattice) -> None:
-    if not isinstance(law, ProbabilityTable | Covariance):
-        raise TypeError(f"expected a ProbabilityTable or a Covariance, not {type(law).__name__}")
+def _check(law: JointLaw, L: Lattice, kinds: tuple[type, ...] = get_args(JointLaw)) -> None:
+    if not isinstance(law, kinds):
+        names = " or a ".join(kind.__name__ for kind in kinds)
+        raise TypeError(f"expected a {names}, not {type(law).__name__}")
     if lacking := set(L.variables) - set(law.variables):
         raise ValueError(
             f"the law has the variables {list(law.variables)}, and lacks {set_text(lacking)}"
@@ -37,7 +38,7 @@ def _check_variables(law: JointLaw, L: Lattice) -> None:
 
 def broken_independences(law: JointLaw, L: Lattice) -> list[tuple[Member, Member, Member]]:
     """Those of the lattice's basic independences that fail in `law`."""
-    _check_variables(law, L)
+    _check(law, L)
     return [
         statement for statement in L.basic_independences() if not law.is_independent(*statement)
     ]
@@ -50,6 +51,7 @@ def satisfies_lattice(law: JointLaw, L: Lattice) -> bool:
 # %% ../nbs/13_lci_statistics.ipynb #359c5fa1
 def factorise(table: ProbabilityTable, L: Lattice) -> dict[Node, pd.Series]:
     """The factors z of a table in the model, at each possible value of a block's ancestors."""
+    _check(table, L, (ProbabilityTable,))
     if broken := broken_independences(table, L):
         I, J, K = map(set_text, broken[0])
         raise ValueError(f"the table does not factorise: {I} depends on {J} given {K}")
@@ -59,7 +61,7 @@ def factorise(table: ProbabilityTable, L: Lattice) -> dict[Node, pd.Series]:
 
 def nearest_table(table: ProbabilityTable, L: Lattice) -> ProbabilityTable:
     """The product of a table's factors z: the nearest law of the model, by divergence."""
-    _check_variables(table, L)
+    _check(table, L, (ProbabilityTable,))
     product = np.ones_like(table.array(set()))
     for block, given in L.factorisation().factors:
         joint, base = table.array(block | given), table.array(given)
@@ -72,7 +74,7 @@ def nearest_table(table: ProbabilityTable, L: Lattice) -> ProbabilityTable:
 # %% ../nbs/13_lci_statistics.ipynb #2bfae123
 def entropy_increments(law: JointLaw, L: Lattice) -> dict[Node, float]:
     """The entropy of each block given its ancestors, in nats."""
-    _check_variables(law, L)
+    _check(law, L)
     factors = zip(L.blocks, L.factorisation().factors, strict=True)
     return {b: law.entropy(block | given) - law.entropy(given) for b, (block, given) in factors}
 

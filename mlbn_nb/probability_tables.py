@@ -17,7 +17,7 @@ from .checks import RTOL, Array, BudgetError, Node, is_frame, number, whole_numb
 from .graph import NO_NODES, Core, Nodes
 
 # %% auto #0
-__all__ = ['MAX_CELLS', 'name_axes', 'check_cells', 'ProbabilityTable']
+__all__ = ['MAX_CELLS', 'name_axes', 'check_cells', 'cell_index', 'ProbabilityTable']
 
 # %% ../nbs/appendix/probability_tables.ipynb #98212a1a
 MAX_CELLS = 4_000_000
@@ -39,12 +39,23 @@ def check_cells(shape: Iterable[int], budget: int) -> None:
         raise BudgetError(f"the table would have {cells:,} cells, past budget={budget:,}; raise it")
 
 
+def cell_index(
+    levels: Sequence[pd.Index], names: Sequence[Node], codes: Array | None = None
+) -> pd.Index:
+    """An index of cells, given by the numbers of their levels, or else of all cells in order."""
+    if codes is None:
+        codes = np.indices([len(each) for each in levels], np.int32).reshape(len(levels), -1)
+    if len(levels) == 1:
+        return levels[0][codes[0]].set_names(names)
+    return pd.MultiIndex(levels, list(codes), names=names)
+
+
 def _from_series(p: pd.Series, budget: int) -> tuple[Array, list[pd.Index]]:
     if p.index.has_duplicates:
         raise ValueError(f"the cell {p.index[p.index.duplicated()].tolist()[0]!r} is listed twice")
+    index = p.index.set_names([None] * p.index.nlevels)  # a name may look like a level's number
     columns = [
-        pd.factorize(c, use_na_sentinel=False)
-        for _, c in p.index.to_frame(allow_duplicates=True).items()
+        pd.factorize(index.get_level_values(k), use_na_sentinel=False) for k in range(index.nlevels)
     ]
     shape, entries = [len(levels) for _, levels in columns], p.to_numpy()
     check_cells(shape, budget)
@@ -136,13 +147,8 @@ class ProbabilityTable:
             np.moveaxis(margin, axes, range(len(axes))).ravel()
             for margin in np.broadcast_arrays(self._margin(axes), self._margin(k))
         )
-        cells = pd.MultiIndex.from_product(
-            [self.levels[a] for a in axes], names=self.core.named(axes)
-        )
-        cells, possible = (
-            cells if len(axes) > 1 else cells.get_level_values(cells.names[0]),
-            below > 0,
-        )
+        cells = cell_index([self.levels[a] for a in axes], self.core.named(axes))
+        possible = below > 0
         return pd.Series(joint[possible] / below[possible], cells[possible])
 
     def entropy(self, variables: Nodes) -> float:

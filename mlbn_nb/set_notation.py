@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from .checks import Node
-from .formulas import latex_label
 from .pictures import label_text
+from .trek_formulas import latex_label
 
 # %% auto #0
 __all__ = ['Member', 'Notation', 'Factor', 'Factorisation']

@@ -1,0 +1,138 @@
+"""Hibi ideals against Macaulay2's values, the definitions, and both algebra systems."""
+
+import json
+import math
+import os
+import shutil
+import subprocess
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+from mlbn_nb import DAG, random_dag
+from mlbn_nb.hibi import bipartite_graph, tdag_from_dual
+from mlbn_nb.lattices import Lattice
+
+REFERENCE = json.loads((Path(__file__).parent / "data" / "hibi_reference.json").read_text())
+AWKWARD = ['a"b\n1/0;', "*- -* */ /* \\", "π é", 1, "1", ("I", "R"), "", "$x_{1}^%&#~"]
+
+
+@pytest.mark.parametrize("known", REFERENCE["posets"], ids=lambda known: known["name"])
+def test_reference_values(known):
+    L = Lattice.from_dag(DAG(known["cover_relations"], known["elements"]))
+    assert L.size() == len(L.bit_array()) == len(L.monomial_ideal()) == known["n_order_ideals"]
+    assert len(L.hibi_relations()) == len(set(L.hibi_relations())) == known["n_toric_generators"]
+    assert L.hibi_dimension() == known["krull_dimension"]
+    assert L.hibi_degree() == known["degree"] == known["n_linear_extensions"]
+    assert L.h_vector() == known["h_vector"]
+    assert L.betti_numbers() == known["betti_totals"]
+    assert L.regularity() == known["regularity"]
+    assert L.alexander_dual() == set(map(tuple, known["alexander_dual"]))
+    assert tdag_from_dual(known["alexander_dual"]) == L.tdag()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_h_vector_counts_descents(seed):
+    G = random_dag(7, 0.2 + seed / 50, rng=seed).to_networkx()
+    number = {v: k for k, v in enumerate(nx.topological_sort(G))}
+    orders = nx.all_topological_sorts(G)
+    descents = Counter(sum(number[a] > number[b] for a, b in pairwise(w)) for w in orders)
+    assert dict(enumerate(Lattice.from_dag(G).h_vector())) == descents
+
+
+def grid(rows, columns):
+    cells = nx.grid_2d_graph(rows, columns)
+    return Lattice.from_dag(DAG(map(sorted, cells.edges)))
+
+
+def test_counts_are_exact_past_64_bits():
+    n = 70  # two rows of n: Catalan and Narayana numbers
+    assert grid(2, n).hibi_degree() == math.comb(2 * n, n) // (n + 1)
+    assert grid(2, n).h_vector() == [math.comb(n, k) * math.comb(n, k + 1) // n for k in range(n)]
+    hooks = math.prod(i + j + 1 for i in range(9) for j in range(9))
+    assert grid(9, 9).hibi_degree() == math.factorial(81) // hooks
+
+
+def test_the_ideals_behave_as_sets():
+    L = Lattice([{1, 2, 3}, {1, 2, 4}])
+    block = frozenset({1, 2})
+    assert L.alexander_dual() - {(b, b) for b in L.blocks} == {(block, 3), (block, 4)}
+    assert (3, block) not in L.alexander_dual() and 3 not in L.alexander_dual()
+    assert ({block, 3}, {4}) in L.monomial_ideal() and ({3}, {block, 4}) not in L.monomial_ideal()
+    assert L.hibi_relations() == {(block | {3}, block | {4}, block | {3, 4}, block)}
+    assert (block, block | {3}, block | {3}, block) not in L.hibi_relations()
+    assert all(item in ideal for ideal in ideals(L) for item in ideal)
+    assert nx.is_bipartite(bipartite_graph(L)) and not Lattice([{1}, {1, 2}]).hibi_relations()
+
+
+@pytest.mark.parametrize(
+    "pairs, message",
+    [
+        ([(1, 1), (1, 2)], r"\(2, 2\) is missing"),
+        ([(1, 1), (2, 2), (3, 3), (1, 2), (2, 3)], r"\(1, 3\) is missing"),
+        ([(1, 1), (2, 2), (1, 2), (2, 1)], "cycle"),
+    ],
+)
+def test_pairs_that_are_no_dual(pairs, message):
+    with pytest.raises(ValueError, match=message):
+        tdag_from_dual(pairs)
+
+
+def ideals(L):
+    return L.hibi_relations(), L.monomial_ideal(), L.alexander_dual()
+
+
+def awkward_lattice():
+    """The running example, with blocks of several variables that have awkward names."""
+    a, b, c, d, e, f, g, h = AWKWARD
+    return Lattice([{a, b, c, f, g, h}, {b, c, d, g, h}, {c, d, e, h}])
+
+
+def test_labels_stay_distinct_and_inert():
+    relations = awkward_lattice().hibi_relations()
+    u = relations.parametrisation()
+    assert len(u) == len(set(u.values())) == 10
+    assert [f.subs(u) for f in relations.to_sympy()] == [0] * 9
+    latex = relations._repr_latex_()
+    assert latex.count("$") - latex.count(r"\$") == 4 and latex.count("%") == latex.count(r"\%")
+
+
+def run(program, options, script, folder):
+    if not shutil.which(program) and not os.environ.get("CI"):
+        pytest.skip(f"{program} is not installed")
+    (folder / "input").write_text(script, encoding="ascii")
+    done = subprocess.run(
+        [program, *options, "input"], cwd=folder, capture_output=True, text=True, timeout=120
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+def test_macaulay2_runs_the_scripts(tmp_path):
+    toric, monomial, dual = (ideal.to_macaulay2() for ideal in ideals(awkward_lattice()))
+    script = f"""{toric} S = R; T = I; print(numgens I, dim I, degree I, numgens source gens gb I)
+        {monomial} M = I; print(T == ker map(R, S, gens M))
+        print apply(3, i -> rank (res module M)_i)
+        {dual} print(monomialIdeal I == dual monomialIdeal sub(M, vars R))
+        {Lattice([{1}]).hibi_relations().to_macaulay2()} print(I == 0)
+    """
+    printed = run("M2", ["--script"], script, tmp_path)
+    assert printed == ["(9, 6, 6, 9)", "true", "{10, 13, 4}", "true", "true"]
+
+
+@pytest.mark.parametrize(
+    "ideal, expected",
+    [
+        (awkward_lattice().hibi_relations(), "9,6,6"),
+        (awkward_lattice().monomial_ideal(), "10,8,11"),  # one plane for each edge of the dual
+        (awkward_lattice().alexander_dual(), "11,5,10"),  # and one for each member
+        (Lattice([{1}]).hibi_relations(), "0,2,1"),
+    ],
+    ids=["toric", "monomial", "dual", "zero"],
+)
+def test_singular_runs_the_scripts(ideal, expected, tmp_path):
+    script = ideal.to_singular() + "string(list(size(I), dim(std(I)), mult(std(I))));\nquit;\n"
+    assert run("Singular", ["-q"], script, tmp_path) == [expected]
