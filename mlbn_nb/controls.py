@@ -6,18 +6,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import ipywidgets
 
-from .checks import Edge, Node
+from .checks import Edge, Node, Number
 from .graph import NO_NODES, Graph, Nodes, as_dag
 from .model import MaxLinearNetwork, as_network
 from .pictures import label_text
 from .widgets import Explorer
 
 # %% auto #0
-__all__ = ['StatementExplorer', 'WeightExplorer']
+__all__ = ['StatementExplorer', 'log_slider', 'WeightExplorer']
 
 # %% ../nbs/appendix/controls.ipynb #afd8dd31
 class StatementExplorer(Explorer):
@@ -32,7 +33,7 @@ class StatementExplorer(Explorer):
         I: Nodes = NO_NODES,
         J: Nodes = NO_NODES,
         K: Nodes = NO_NODES,
-        *controls: Any,
+        controls: Sequence[Any] = (),
     ) -> None:
         self.graph = dag = as_dag(G)
         self.nodes, self.edges = dag.nodes, dag.edges
@@ -42,9 +43,11 @@ class StatementExplorer(Explorer):
             if role not in self.roles.values():
                 self.roles |= dict.fromkeys([v for v in nodes if v not in self.roles][:1], role)
         self.brush = ipywidgets.ToggleButtons(
-            options=self.SETS, value=self.SETS[-1], style={"button_width": "3em"}
+            options=self.SETS,
+            index=len(self.SETS) - 1 if self.SETS else None,
+            style={"button_width": "3em"},
         )
-        super().__init__(self.HINT, self.brush, *controls)
+        super().__init__(self.HINT, *[self.brush] * bool(self.SETS), *controls)
 
     def click_node(self, node: Node) -> None:
         """Put the node into the chosen set, or take it out if it is there."""
@@ -57,6 +60,15 @@ class StatementExplorer(Explorer):
         return I, J, K
 
 # %% ../nbs/appendix/controls.ipynb #5f2e9807
+def log_slider(value: float, usual: Iterable[Number], description: str) -> Any:
+    """A slider that reaches eight times past `value` and the usual values, both ways."""
+    logs = list(map(math.log2, [value, *usual]))
+    low, high = math.floor(min(logs)) - 3, math.ceil(max(logs)) + 3
+    return ipywidgets.FloatLogSlider(
+        value, base=2, min=low, max=high, step=0.25, description=description
+    )
+
+
 class WeightExplorer(StatementExplorer):
     """An explorer of a statement in a network whose weights can be dragged."""
 
@@ -68,21 +80,18 @@ class WeightExplorer(StatementExplorer):
         I: Nodes = NO_NODES,
         J: Nodes = NO_NODES,
         K: Nodes = NO_NODES,
-        *controls: Any,
+        controls: Sequence[Any] = (),
     ) -> None:
         self.net = as_network(net)
         names = [f"{label_text(u)} → {label_text(v)}" for u, v in self.net.edges]
         self.edge = ipywidgets.Dropdown(
             options=list(zip(names, self.net.edges, strict=True)), layout={"width": "auto"}
         )
-        logs = [0, *map(math.log2, self.net.weights.values())]
-        self.weight = ipywidgets.FloatLogSlider(
-            base=2, min=math.floor(min(logs)) - 3, max=math.ceil(max(logs)) + 3, step=0.25
-        )
+        self.weight = log_slider(1, self.net.weights.values(), "weight")
         self._follow_edge()
         self.edge.observe(lambda _change: self._follow_edge(), "value")
         self.weight.observe(lambda _change: self._reweigh(), "value")
-        super().__init__(self.net, I, J, K, self.edge, self.weight, *controls)
+        super().__init__(self.net, I, J, K, [self.edge, self.weight, *controls])
 
     def click_edge(self, edge: Edge) -> None:
         """Hand the slider to this edge."""

@@ -12,13 +12,13 @@ import numpy as np
 from . import checks
 from .arithmetic import from_log
 from .checks import Array
-from .graph import DAG
+from .graph import DAG, Core
 from .paths import inflows
 from .products import product
 from .weighted import WeightedDAG
 
 # %% auto #0
-__all__ = ['covariance_block', 'numbered_matrix']
+__all__ = ['covariance_block', 'labelled_matrix', 'numbered_matrix']
 
 # %% ../nbs/appendix/covariance_blocks.ipynb #5b0439bd
 def covariance_block(net: WeightedDAG, rows: list[int], columns: list[int]) -> Array:
@@ -32,6 +32,15 @@ def covariance_block(net: WeightedDAG, rows: list[int], columns: list[int]) -> A
         return product(left, right.T, plus=True)
     left, right = (np.frompyfunc(from_log, 1, 1)(side) for side in (left, right))
     return product(left, right.T)
+
+
+def labelled_matrix(S: Any, name: str = "S") -> tuple[Array, Core]:
+    """A checked square matrix, and its nodes: a DataFrame's labels, or else the positions."""
+    values = checks.matrix(S := checks.aligned(S), name, square=True)
+    core = Core(checks.row_labels(S, list(range(len(values)))), ())
+    if len(core.index) < len(values):
+        raise ValueError(f"two rows of {name} have the same label")
+    return values, core
 
 
 def numbered_matrix(G: DAG, S: Any) -> Array:

@@ -85,9 +85,13 @@ def statement_text(I: Iterable[Node], J: Iterable[Node], K: Iterable[Node], sign
     return f"{left} {sign} {right} | {set_text(K)}"
 
 
-def preview(G: DAG) -> Any:
+def preview(G: DAG, title: str = "") -> Any:
     """What a graph shows in Jupyter: its picture, unless that would be slow and illegible."""
-    return draw(G)._repr_mimebundle_() if len(G.nodes) + len(G.edges) <= MAX_PREVIEWED else {}
+    return (
+        draw(G, title=title)._repr_mimebundle_()
+        if len(G.nodes) + len(G.edges) <= MAX_PREVIEWED
+        else {}
+    )
 
 # %% ../nbs/appendix/drawing.ipynb #507708ff
 def figure(

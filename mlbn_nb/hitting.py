@@ -122,10 +122,9 @@ class Context:
         acts &= ceilings > floor + self.tie
         return acts
 
-    @cached_property
-    def factors(self) -> Array:
-        """For each innovation, the first of those that it is bound up with, or else itself."""
-        factors = np.arange(len(self.net))
+    def factors_of(self, nodes: list[int]) -> set[int]:
+        """The factors that act on any of these nodes, each named by its first innovation."""
+        first = np.arange(len(self.net))
         for _, candidates in self.classes:
-            factors[candidates] = candidates[0]
-        return factors
+            first[candidates] = candidates[0]
+        return {factor for v in nodes for factor in first[self.acting_on(v)].tolist()}

@@ -18,7 +18,7 @@ from .hitting import Context
 from .innovations import Law, Laws, frechet
 from .outcomes import joint_cdf, outcome_of
 from .paths import UP, redundant_edges, spread, trace
-from .simulation import simulate
+from .simulation import pin_observed, simulate
 from .weighted import WeightedDAG
 
 if TYPE_CHECKING:
@@ -63,6 +63,8 @@ class MaxLinearNetwork(WeightedDAG):
         """`n` independent events, one a row; with `given={node: value}`, conditional on that."""
         context = None if given is None else self.context(given)
         X = simulate(self, self.laws, checks.whole_number(n, "n"), rng, log, context)
+        if context is not None:
+            pin_observed(X, context, log)
         return checks.frame(X.T, range(n), self.nodes)
 
     def context(self, given: Any) -> Context:
@@ -70,9 +72,9 @@ class MaxLinearNetwork(WeightedDAG):
         self.laws.require_positive_density()
         return Context(self, given)
 
-    def cdf(self, x: Any, *, log: bool = False) -> float:
+    def cdf(self, x: Any, *, given: Any = None, log: bool = False) -> float:
         """The probability that every node named in `x` is at most its value there."""
-        return joint_cdf(self, self.laws, x, log)
+        return joint_cdf(self, self.laws, x, log, None if given is None else self.context(given))
 
     def heaviest_path(self, source: Node, target: Node) -> list[Node] | None:
         """The nodes of a heaviest directed path, or None if there is no path."""

@@ -13,9 +13,9 @@ import numpy as np
 
 from . import checks
 from .arithmetic import float_logs, from_log, to_logs, tolerance
-from .checks import Array, Node
+from .checks import RTOL, Array, Node
 from .graph import DAG, node_values
-from .hitting import impossible
+from .hitting import Context, impossible
 from .innovations import Laws
 from .paths import UP, spread
 from .simulation import cascade
@@ -47,8 +47,8 @@ def outcome_of(net: WeightedDAG, z: Any, log: bool) -> pd.Series:
     return checks.frame(X[net.numbering], net.nodes, ["value"])["value"].infer_objects()
 
 
-def joint_cdf(net: WeightedDAG, laws: Laws, x: Any, log: bool) -> float:
-    """P(X <= x). The bounds on all the innovations come from one sweep."""
+def joint_cdf(net: WeightedDAG, laws: Laws, x: Any, log: bool, context: Context | None) -> float:
+    """P(X <= x), given a context or not. The limits on all innovations come from one sweep."""
     limits = node_values(net, x)
     for v, limit in limits.items():
         if not isinstance(limit, numbers.Real) or limit != limit:
@@ -56,7 +56,15 @@ def joint_cdf(net: WeightedDAG, laws: Laws, x: Any, log: bool) -> float:
     if any(limit <= 0 for limit in limits.values()):
         return -np.inf if log else 0.0
     start: dict[int, object] = {v: -math.log(limit) for v, limit in limits.items()}
-    total = float(laws.log_cdf(-spread(net, start, UP, net.link_logs.astype(float))).sum())
+    log_u = -spread(net, start, UP, net.link_logs.astype(float))
+    if context is None:
+        total = float(laws.log_cdf(log_u).sum())
+    else:  # the innovation at its bound must be within its limit, and the others fall below theirs
+        slack = log_u + RTOL >= context.log_t
+        total = float((laws.log_cdf(log_u)[~slack] - laws.log_cdf(context.log_t)[~slack]).sum())
+        for (_, candidates), chances in zip(context.classes, context.chances(laws), strict=True):
+            if not slack[candidates].all():
+                total += math.log(p) if (p := chances[slack[candidates]].sum()) else -math.inf
     return total if log else float(from_log(total, "the probability"))
 
 # %% ../nbs/appendix/outcomes.ipynb #4adb7f2a

@@ -64,6 +64,7 @@ class Inflow(NamedTuple):
 
     best: Array  # log c*
     via: Array  # the same for paths with an inner node in K
+    clear: Array  # whether `best` strictly beats `via`
     critical: Array  # whether the start is a critical source
 
 
@@ -76,8 +77,8 @@ def inflows(net: WeightedDAG, targets: Iterable[int], K: Iterable[int]) -> dict[
     for row, t in enumerate(targets):
         best[row, t] = 0.0
         suited(_sweep, logs)(net.core.links, logs, best[row], via[row], marked, t, 0, UP)
-    critical = (best > via + tolerance(logs)) & ~marked
-    return dict(zip(targets, map(Inflow, best, via, critical), strict=True))
+    clear = best > via + tolerance(logs)
+    return dict(zip(targets, map(Inflow, best, via, clear, clear & ~marked), strict=True))
 
 
 def trace(net: WeightedDAG, best: Array, source: int, target: int) -> list[int]:

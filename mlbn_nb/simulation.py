@@ -15,7 +15,7 @@ from .runtime import in_threads, kernel
 from .weighted import WeightedDAG
 
 # %% auto #0
-__all__ = ['cascade', 'simulate']
+__all__ = ['cascade', 'simulate', 'pin_observed']
 
 # %% ../nbs/appendix/simulation.ipynb #741a7739
 @kernel
@@ -83,7 +83,10 @@ def simulate(
 
     places = np.argsort(net.numbering)
     in_threads(fill, range(0, n, size))
-    if context is not None:
-        observed = context.log_x if log else np.array(list(context.values.values()))
-        result[places[context.observed]] = observed.astype(float)[:, None]
     return result
+
+
+def pin_observed(X: Array, context: Context, log: bool) -> None:
+    """Give the observed nodes exactly their values, which simulation meets only up to rounding."""
+    observed = context.log_x if log else np.array(list(context.values.values()))
+    X[np.argsort(context.net.numbering)[context.observed]] = observed.astype(float)[:, None]
