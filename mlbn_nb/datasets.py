@@ -40,6 +40,29 @@ class RiverData:
         return f"<RiverData: {sizes}>"
 
 # %% ../nbs/appendix/datasets.ipynb #c3dfcbb9
+_BEGAN = {
+    "1920-11-01": "G13 G23",
+    "1923-11-01": "G4 G7 G8 G9",
+    "1925-11-01": "G3 G5 G14",
+    "1929-11-01": "G24",
+    "1930-11-01": "G27",
+    "1949-11-01": "G19",
+    "1950-11-01": "G22 G28",
+    "1953-11-01": "G10",
+    "1956-10-29": "G31",
+    "1958-11-01": "G15 G16 G17 G18 G26",
+    "1959-11-01": "G20",
+}
+
+
+def _on_true_days(daily: pd.DataFrame) -> pd.DataFrame:
+    daily = daily.where(daily.notna())  # R's NA is a signalling NaN, of which NumPy would warn
+    for day, names in _BEGAN.items():
+        gauges = names.split()
+        daily[gauges] = daily[gauges].shift(daily.index.get_loc(day))
+    return daily
+
+# %% ../nbs/appendix/datasets.ipynb #3731b75e
 def _fetched(file: Path, url: str, sha256: str, download: bool) -> Path:
     """`file`, downloaded if it is absent and that is allowed, and checked against its hash."""
     by_hand = f"save {url} in {file.parent}, or name its folder with folder= or MLBN_DATA"
@@ -80,7 +103,7 @@ def load_danube(
     dates = pd.DatetimeIndex(days["dim_0"].to_numpy(), name="date")
     return RiverData(
         events=pd.DataFrame(np.array(floods), pd.MultiIndex.from_arrays([year, count]), gauges),
-        daily=pd.DataFrame(np.array(days), dates, gauges),
+        daily=_on_true_days(pd.DataFrame(np.array(days), dates, gauges)),
         river=DAG([(f"G{u:.0f}", f"G{v:.0f}") for u, v in parts["flow_edges"]], gauges),
         info=parts["info"].rename(columns=str).set_axis(gauges),
     )

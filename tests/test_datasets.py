@@ -5,6 +5,7 @@ import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import numpy as np
 import pandas as pd
 import pooch
 import pytest
@@ -85,3 +86,10 @@ def test_the_real_file_agrees_with_the_qtree_authors_copy(shared_data, served):
     assert isinstance(danube.daily.index, pd.DatetimeIndex) and len(danube.daily) == 41_352
     assert danube.daily.isna().to_numpy().mean() == pytest.approx(0.25, abs=0.01)
     assert danube.info.loc["G13", "RivNames"] == "Inn"
+
+    # The days are right if each published flood is the maximum of one run of them at every gauge.
+    peaks = np.stack([danube.daily["1960":].rolling(days).max() for days in range(5, 11)])
+    years = danube.daily["1960":].index.year
+    for (year, _), flood in danube.events.iterrows():
+        assert (peaks[:, years == year] == flood.to_numpy()).all(axis=2).any(), year
+    assert np.log(danube.daily).max().idxmax() == "G1"  # and NumPy does not warn of any NaN
