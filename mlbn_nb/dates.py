@@ -11,7 +11,7 @@ import warnings
 import pandas as pd
 
 from .cells import MONTH, Sheet, option
-from .numerals import read_number
+from .numerals import WORD, read_number
 
 # %% auto #0
 __all__ = ['label_role', 'is_date', 'is_clock', 'date_index']
@@ -30,6 +30,7 @@ _ROLES = {
     "site_no unnamed:_0 ...1",
 }
 _ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split()}
+_REMARK = re.compile(r"\.$| ?[(\[].*|_(?:utc|s|h|days)$")
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
 _DATE = re.compile(
     rf"(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){{1,2}}|\d{{4}}-\d\d"
@@ -41,7 +42,7 @@ _DATE = re.compile(
 
 def label_role(name: str) -> str | None:
     """What a column of this name says about its rows, such as "year"; None for a gauge."""
-    return _ROLE_OF.get(name.casefold().replace(" ", "_").rstrip("."))
+    return _ROLE_OF.get(_REMARK.sub("", name.casefold()).replace(" ", "_"))
 
 
 def is_date(cell: str) -> bool:
@@ -91,7 +92,14 @@ def date_index(body: Sheet, cells: list[str], name: str, date_format: str | None
     dates = _parsed(cells, date_format)
     if not dates.hasnans:
         return dates.rename(name or None)
-    i = int(dates.isna().argmax())
+    unclear = dates.isna().nonzero()[0].tolist()
+    for i in unclear if 2 * len(unclear) < len(cells) else ():
+        if read_number(cells[i])[1] == WORD and not any(map(str.isdecimal, cells[i])):
+            raise ValueError(
+                f"{body.place(i, name)}: {cells[i]!r} is not a date; remove the row if it holds "
+                "no readings"
+            )
+    i = unclear[0]
     likely = "excel" if re.fullmatch(r"\d{5}(?:[.,]\d+)?", cells[i]) else "%d/%m/%Y"
     warnings.warn(
         f"{body.place(i, name)}: {cells[i]!r} is not clearly one date, so the dates stay text; "

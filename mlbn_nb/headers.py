@@ -10,7 +10,7 @@ import warnings
 
 from .cells import Sheet, option
 from .dates import is_date, label_role
-from .numerals import BLANK, WORD, read_number
+from .numerals import BLANK, MISSING, WORD, read_number
 
 # %% auto #0
 __all__ = ['split_header']
@@ -37,24 +37,27 @@ def _are_units(cells: list[str]) -> bool:
 
 def _header_position(sheet: Sheet) -> int:
     width = len(sheet.cells(len(sheet) // 2))
-    above: list[tuple[int, int, int]] = []
+    merit: dict[int, tuple[int, int, int]] = {}
     for i in range(min(len(sheet), 200)):
         cells = sheet.cells(i)
         filled = [cell for cell in cells if cell]
         sample = [cell for cell in filled[:12] if read_number(cell)[1] != BLANK]
+        widest = max(merit.values(), default=(0,))[0]
         if 2 * sum(map(_is_word, sample)) >= len(sample):
-            if not (above and above[-1][0] and _are_units(filled[:12])):
-                above.append((len(set(cells[1:]) - {""}), sheet.numbers[i] - i, -i))
+            names = set(cells[1:]) - {""}
+            if (names or width == 1) and not (widest and _are_units(filled[:12])):
+                words = sum(name[0].isalpha() and name.casefold() not in MISSING for name in names)
+                merit[i] = len(names), words, sheet.numbers[i] - i  # the empty lines above it
         elif 2 * len(filled) > width:
-            if _are_numbered_names(sheet, i) and max(above, default=(0,))[0] < len(filled) - 1:
+            if widest < len(filled) - 1 and _are_numbered_names(sheet, i):
                 return i
             break
-    if not above or (width > 1 and not max(above)[0]):
+    if not merit:
         raise ValueError(
             f"{sheet.place(i)}: there is no row of names above these values; add one, or if "
             f"these are the names, pass {option('header', sheet.numbers[i])}"
         )
-    return -max(above)[2] if width > 1 else 0
+    return max(merit, key=merit.__getitem__)
 
 # %% ../nbs/appendix/headers.ipynb #a6644516
 def _are_numbered_names(sheet: Sheet, i: int) -> bool:
@@ -78,11 +81,12 @@ _SUMMARY = re.compile(
     r"(?:(?:grand )?totals?|sum|summe|gesamt|mean|average|median|m(?:ax|in)(?:imum)?|count):?",
     re.IGNORECASE,
 )
+_NOTE = re.compile(r"notes?$|\D+:|\D+ \D+ ", re.IGNORECASE)
 
 
 def _is_footer(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell]
-    if len(filled) == 1 and filled[0] == cells[0] and _is_word(cells[0]) and " " in cells[0]:
+    filled = [cell for cell in cells if cell] or [""]
+    if filled == cells[:1] and _NOTE.match(cells[0]) and _is_word(cells[0]):
         return True
     return any(map(_SUMMARY.fullmatch, (filled[0], filled[-1])))
 

@@ -133,6 +133,9 @@ REFUSED = [
     ('a,b\n"1,2\n3,4\n', r"row 2: a quotation mark is not closed"),
     ('n,a,b\n"x,1,2\n"y,3,4\nz,5,6', r"row 2: a quotation mark is not closed"),
     ("a,b\n1,2\n3,4\0\0", r"row 3 holds a zero byte"),
+    (f"{HEAD}\nArea,123,456\n{BODY}", r"row 2, column 'date': 'Area' is not a date"),
+    ("a,b\n1 m,2 m\n\n3 m,4 m\n5,6", r"row 2, column 'a': '1 m' is not"),
+    ("a,b\n1,2\n3,4\nabout 3,", r"row 4, column 'a': 'about 3' is not"),
     ("source,target\na,b\nb,c", r"no column of numbers"),
     ("date,site,flow\n2013-06-02,A,1\n2013-06-02,B,2", r"gauge in column 'site'; pivot"),
     ("a,b\n1,2\n3,1\n2,2\n5,1\n1,4\n12,10", r"row 7 is the total of the rows above"),
@@ -193,7 +196,7 @@ def test_odd_names_are_still_gauges(read, header, names):
     assert list(table) == names and len(table) == 2
 
 
-@pytest.mark.parametrize("name", ["", "Unnamed: 0", "id", "Event", "year", "t"])
+@pytest.mark.parametrize("name", ["", "Unnamed: 0", "id", "Event", "year", "Time (s)", "t"])
 def test_row_numbers_are_not_a_gauge(read, name):
     table = read(f"{name},a,b\n" + "".join(f"{i},{i % 3},{i % 5}\n" for i in range(1, 13)))
     assert list(table) == ["a", "b"] and list(table.index) == list(range(1, 13))
@@ -201,6 +204,7 @@ def test_row_numbers_are_not_a_gauge(read, name):
 
 def test_labels_at_the_left_become_the_index(read):
     assert list(read("storm,a,b\nKyrill,1,2\nLothar,3,4").index) == ["Kyrill", "Lothar"]
+    assert list(read("storm,a\nx,1\n\ny,2\n\nz,NA").index) == ["x", "y", "z"]
     assert list(read("year,event,a\n1960,1,5\n1960,2,4").index) == [(1960, 1), (1960, 2)]
 
 

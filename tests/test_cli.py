@@ -1,0 +1,214 @@
+"""The command, called in this process where that is enough and as a program where it is not."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mlbn_nb import cli, learning, paper
+from mlbn_nb.datasets import load_danube
+from mlbn_nb.graph_files import read_dag
+from mlbn_nb.model import MaxLinearNetwork
+
+MLBN = [sys.executable, "-c", "import sys; from mlbn_nb.cli import main; sys.exit(main())"]
+RIVER = MaxLinearNetwork(
+    {("=Inn", "Passau; Ilz"): 2, ("007", "Passau; Ilz"): 3, ("Tölz", "007"): 2}
+)
+
+
+@pytest.fixture(autouse=True)
+def floods(tmp_path, monkeypatch):
+    """A working folder with floods.csv and the true river.csv."""
+    monkeypatch.chdir(tmp_path)
+    noise = np.random.default_rng(0).lognormal(0, 0.02, (400, 4))
+    table = RIVER.sample(400, rng=0) * noise
+    table.to_csv("floods.csv", index=False)
+    pd.DataFrame(RIVER.edges, columns=["source", "target"]).to_csv("river.csv", index=False)
+    return table
+
+
+@pytest.fixture
+def mlbn(capfd):
+    def run(line):
+        try:
+            status = cli.main(line.split())
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capfd.readouterr()
+
+    return run
+
+
+def test_the_edges_are_printed_and_read_back(mlbn, floods):
+    status, out, err = mlbn("learn floods.csv --truth river.csv --picture tree.svg")
+    assert status == 0 and out.startswith('source,target,weight,stability\n\'=Inn,"Passau; Ilz",')
+    assert "400 rows at 4 gauges" in err and "edges 0 0 0 0" in " ".join(err.split())
+    assert "Tölz" in Path("tree.svg").read_text(encoding="utf-8")
+    Path("out.csv").write_text(out, encoding="utf-8")
+    assert set(read_dag("out.csv").edges) == set(RIVER.edges)
+    assert read_dag("out.csv").weights == learning.learn_tree(floods, rng=0).weights
+    assert mlbn("learn floods.csv -q -o out.csv") == (0, "", "")
+    assert Path("out.csv").read_bytes() == out.encode()
+
+
+@pytest.mark.parametrize("method", learning.METHODS)
+def test_method_and_seed_reach_the_learner(mlbn, floods, method):
+    assert mlbn(f"learn floods.csv --method {method} --seed 7 --subsamples 9 -o out.csv")[0] == 0
+    expected = learning.learn_tree(floods, method, 7, subsamples=9).table
+    assert pd.read_csv("out.csv")["stability"].tolist() == pytest.approx(
+        list(expected["stability"])
+    )
+    assert list(cli.METHODS) == list(learning.METHODS)
+
+
+def test_a_file_saved_otherwise_gives_the_same_edges(mlbn, floods):
+    floods.iloc[0, 0] = np.nan
+    floods.to_csv("floods.csv", index=False)
+    text = "Hochwasser\n\n" + floods.to_csv(sep=";", decimal=",", na_rep="-999")
+    Path("saved.csv").write_text(text, encoding="cp1252")
+    options = "--encoding cp1252 --missing -999 --truth river.csv --truth-encoding utf-8"
+    assert mlbn(f"learn saved.csv {options}")[:2] == mlbn("learn floods.csv")[:2]
+
+
+def test_daily_rows_are_declustered_or_remarked_on(mlbn, floods):
+    floods.set_axis(pd.date_range("2001-01-01", periods=400)).to_csv("daily.csv")
+    assert "warning: the rows are a day or less apart" in mlbn("learn daily.csv")[2]
+    status, _, err = mlbn("learn daily.csv --decluster --window 1 --months 1,2")
+    assert status == 0 and f"to {31 + 28 + 31 + 4} events" in err and "warning" not in err
+    floods.set_axis(["01/02/2001"] * 400).to_csv("daily.csv")
+    status, _, err = mlbn("learn daily.csv --decluster")
+    assert status == 1 and "row 2" in err and "no clear dates" in err
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("learn", 2, "FILE"),
+        ("teach", 2, "invalid choice"),
+        ("learn floods.csv --method magic", 2, "qtree"),
+        ("learn floods.csv --seed -1", 2, "'-1' is not a whole number"),
+        ("learn floods.csv --picture tree.jpg", 2, ".svg, .png or .pdf"),
+        ("learn floods.csv --decluster --months 13", 2, "list of months"),
+        ("learn floods.csv --window 5", 2, "--window needs --decluster"),
+        ("learn floods.csv --colour", 2, "--colour"),
+        ("paper one two", 2, "two"),
+        ("paper floods.csv", 1, "floods.csv is a file"),
+        ("learn absent.csv", 1, "absent.csv: No such file"),
+        ("learn .", 1, ".: "),
+        ("learn floods.csv --encoding ascii", 1, "such as --encoding cp1252 or --encoding utf-16"),
+        ("learn floods.csv -o ./floods.csv", 1, "would overwrite floods.csv"),
+        ("learn floods.csv -o link.csv", 1, "would overwrite floods.csv"),
+        ("learn floods.csv --truth river.csv -o river.csv", 1, "would overwrite river.csv"),
+        ("learn floods.csv -o a.svg --picture a.svg", 1, "would overwrite a.svg"),
+        ("learn floods.csv --picture absent/a.svg", 1, "a folder that exists"),
+        ("learn floods.csv --truth other.csv", 1, "--truth: node 'Rhine'"),
+    ],
+)
+def test_mistakes_get_one_line_before_any_learning(mlbn, monkeypatch, line, status, message):
+    monkeypatch.setattr(learning, "learn_tree", lambda *_, **__: pytest.fail("it began to learn"))
+    os.link("floods.csv", "link.csv")
+    Path("other.csv").write_text("source,target\nRhine,007")
+    before = Path("floods.csv").read_bytes()
+    found, out, err = mlbn(line + " -q" * line.startswith("learn"))
+    assert (found, out) == (status, "") and message in err and err.count("\n") == 1
+    assert Path("floods.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda table: table.head(3), "too few rows"),
+        (lambda table: table.assign(dry=np.nan), "'dry' has no values"),
+        (lambda table: table.assign(stuck=5), "'stuck' is constant"),
+        (np.log, "logarithms"),
+    ],
+)
+def test_tables_that_cannot_be_learned_from(mlbn, floods, change, message):
+    change(floods).to_csv("bad.csv", index=False)
+    status, out, err = mlbn("learn bad.csv -q")
+    assert (status, out) == (1, "") and message in err
+
+
+def test_the_danube_from_daily_readings_to_a_tree(mlbn, shared_data):
+    danube = load_danube(shared_data / "rivers", download=False)
+    danube.daily.to_csv("daily.csv")
+    assert mlbn("learn daily.csv --decluster --subsamples 2 -o tree.csv")[0] == 0
+    edges = set(read_dag("tree.csv").edges)
+    assert len(edges) == 30 and len(edges & set(danube.river.edges)) >= 20  # chance gives one
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, mlbn_nb.cli as c; c.main([]); assert 'numpy' not in sys.modules"
+    assert b"learn" in subprocess.check_output([sys.executable, "-c", code])
+
+
+def test_output_redirected_to_the_input_is_refused():
+    with open("floods.csv", "ab") as stream:
+        done = subprocess.run([*MLBN, "learn", "floods.csv"], stdout=stream, stderr=subprocess.PIPE)
+    assert done.returncode == 1 and b"is an input" in done.stderr
+
+
+def test_a_closed_pipe_is_quiet_and_the_picture_is_still_drawn():
+    words = ["learn", "floods.csv", "-q", "--picture", "tree.svg"]
+    with subprocess.Popen([*MLBN, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == (b"", 141)
+    assert Path("tree.svg").exists()
+
+
+def test_ctrl_c_stops_it():
+    words = ["learn", "floods.csv", "--subsamples", "1000000", "-o", "out.csv"]
+    with subprocess.Popen([*MLBN, *words], stderr=subprocess.PIPE) as run:
+        assert run.stderr.readline().startswith(b"Read 400 rows")
+        run.send_signal(signal.SIGINT)
+        assert run.stderr.read().endswith(b"mlbn: interrupted\n") and run.wait() == 130
+    assert not Path("out.csv").exists()
+
+
+def test_the_paper_is_copied_and_edits_are_kept(mlbn, monkeypatch):
+    opened = []
+    monkeypatch.setattr(paper, "open_lab", lambda *arguments: opened.append(arguments))
+    assert "Copied" in mlbn("paper")[2]
+    edited, deleted = Path("mlbn-paper/02_model.ipynb"), Path("mlbn-paper/appendix/graph.ipynb")
+    edited.write_text("mine")
+    deleted.unlink()
+    err = mlbn("paper --port 8890 --no-browser mlbn-paper")[2]
+    assert "Copied 1 " in err and "Kept your version of 1 " in err and edited.read_text() == "mine"
+    assert deleted.read_bytes() == (paper.notebooks() / "appendix/graph.ipynb").read_bytes()
+    assert opened[1] == (Path("mlbn-paper"), ["--port=8890", "--no-browser"])
+    assert paper.copy_notebooks(paper.notebooks()) == ([], [])
+
+
+def test_jupyterlab_starts_on_the_loopback_address_with_a_token(tmp_path):
+    home = {f"JUPYTER_{part}_DIR": str(tmp_path / part) for part in ("RUNTIME", "CONFIG", "DATA")}
+    foreign = tmp_path / "DATA" / "kernels" / "python3"  # a kernel of the user's, which must lose
+    foreign.mkdir(parents=True)
+    (foreign / "kernel.json").write_text('{"argv": ["other"], "display_name": "", "language": ""}')
+    words = ["paper", "my notes", "--no-browser", "--port", "0"]
+    lab = subprocess.Popen([*MLBN, *words], env=os.environ | home, stderr=subprocess.DEVNULL)
+    try:
+        note, deadline = tmp_path / "RUNTIME" / f"jpserver-{lab.pid}.json", time.monotonic() + 120
+        while not (note.exists() and note.read_text().endswith("}")):
+            assert lab.poll() is None and time.monotonic() < deadline
+            time.sleep(0.1)
+        server, get = json.loads(note.read_text()), build_opener(ProxyHandler({})).open
+        assert server["hostname"] in ("localhost", "127.0.0.1") and len(server["token"]) >= 32
+        assert Path(server["root_dir"]) == tmp_path.resolve() / "my notes"
+        url, key = server["url"], "?token=" + server["token"]
+        with pytest.raises(HTTPError, match="403"):
+            get(url + "api/contents")
+        assert "/lab/tree/index.ipynb" in get(url + key).url
+        kernels = json.load(get(url + "api/kernelspecs" + key))["kernelspecs"]
+        assert "ipykernel_launcher" in kernels["python3"]["spec"]["argv"]
+    finally:
+        lab.terminate()
+        lab.wait()
