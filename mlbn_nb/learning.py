@@ -8,19 +8,19 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from .comparison import compare_graphs
-from .learners import by_correlation, by_floods, by_qtree, require_one_piece
-from .river_fit import RiverFit, fit_river, fitted
 
 from .checks import Seed, one_of, whole_number
+from .comparison import compare_graphs
+from .learners import by_correlation, by_floods, by_qtree, require_one_piece
 from .readings import Readings
+from .river_fit import RiverFit, fitted
 
-_all_ = ["compare_graphs", "fit_river"]
+_all_ = ["compare_graphs"]
 
 # %% auto #0
-__all__ = ['METHODS', 'learn_tree', 'compare_graphs', 'fit_river']
+__all__ = ['METHODS', 'learn_tree', 'compare_graphs']
 
-# %% ../nbs/34_hidden_river.ipynb #c89b03e9
+# %% ../nbs/34_hidden_river.ipynb #64273d55
 METHODS = {"floods": by_floods, "qtree": by_qtree, "correlation": by_correlation}
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -20,40 +21,14 @@ from .tropical import kleene_star
 from .weighted import WeightedDAG
 
 # %% auto #0
-__all__ = ['FLOOD_LEVEL', 'LEAST_OWN_SHARE', 'fit_weights', 'fit_margins', 'with_innovations']
+__all__ = ['FLOOD_LEVEL', 'Margins', 'LEAST_OWN_SHARE', 'fit_margins', 'fit_weights', 'with_innovations']
 
 # %% ../nbs/appendix/parameters.ipynb #ffb8804e
 FLOOD_LEVEL = 0.8
+Margins: TypeAlias = tuple[float, Array]
 
 
-def _flood_ratios(readings: Readings, j: int, i: int) -> Array:
-    """log(x_i / x_j) in the floods of j, leaving out dry readings unless all are dry."""
-    shared = readings.present[j] & readings.present[i]
-    if not shared.any():
-        raise ValueError(
-            f"{readings.gauges[j]!r} and {readings.gauges[i]!r} are never observed together, "
-            "so the edge between them has no weight"
-        )
-    x, y = readings.logs[j, shared], readings.logs[i, shared]
-    flood = x >= np.quantile(x, FLOOD_LEVEL)
-    wet = flood & (x > readings.log_floor[j]) & (y > readings.log_floor[i])
-    return np.asarray((y - x)[wet if wet.any() else flood])
-
-
-def fit_weights(readings: Readings, edges: Sequence[Edge]) -> tuple[dict[Edge, float], float]:
-    """A weight for each edge, and the standard deviation of the error in a reading's logarithm."""
-    place = {gauge: j for j, gauge in enumerate(readings.gauges)}
-    ratios = [_flood_ratios(readings, place[u], place[v]) for u, v in edges]
-    least, low, quartile, median = np.transpose(
-        [np.quantile(r, [0, 0.05, 0.25, 0.5]) for r in ratios]
-    )
-    widths = np.where(low - least < 1e-9, 0, quartile - low) / (ndtri(0.25) - ndtri(0.05))
-    typical = float(np.median(widths))
-    walls = np.minimum(low - ndtri(0.05) * np.minimum(widths, typical), median)
-    return dict(zip(edges, np.exp(walls).tolist(), strict=True)), typical / math.sqrt(2)
-
-# %% ../nbs/appendix/parameters.ipynb #f42c5c82
-def fit_margins(readings: Readings) -> tuple[float, Array]:
+def fit_margins(readings: Readings) -> Margins:
     """The common tail index, and the logarithm of each gauge's Fréchet scale."""
     logs = readings.logs
     top = np.nanmax(logs, axis=1, keepdims=True)
@@ -74,14 +49,51 @@ def fit_margins(readings: Readings) -> tuple[float, Array]:
     alpha = math.exp(minimize_scalar(loss, bounds=(-5, 10), options={"xatol": 1e-9}).x)
     return alpha, threshold + (np.log(floods) - log_sums(alpha)) / alpha
 
+# %% ../nbs/appendix/parameters.ipynb #f42c5c82
+def _flood_ratios(readings: Readings, j: int, i: int) -> Array:
+    """log(x_i / x_j) in the floods of j, leaving out dry readings unless all are dry."""
+    shared = readings.present[j] & readings.present[i]
+    if not shared.any():
+        raise ValueError(
+            f"{readings.gauges[j]!r} and {readings.gauges[i]!r} are never observed together, "
+            "so the edge between them has no weight"
+        )
+    x, y = readings.logs[j, shared], readings.logs[i, shared]
+    flood = x >= np.quantile(x, FLOOD_LEVEL)
+    wet = flood & (x > readings.log_floor[j]) & (y > readings.log_floor[i])
+    return np.asarray((y - x)[wet if wet.any() else flood])
+
+
+def fit_weights(
+    readings: Readings, edges: Sequence[Edge], margins: Margins
+) -> tuple[dict[Edge, float], float]:
+    """A weight for each edge, and the scale of the error in a reading's logarithm."""
+    place = {gauge: j for j, gauge in enumerate(readings.gauges)}
+    j, i = np.transpose([(place[u], place[v]) for u, v in edges])
+    ratios = (_flood_ratios(readings, *ends) for ends in zip(j, i, strict=True))
+    least, low, quartile, median = np.transpose(
+        [np.quantile(r, [0, 0.05, 0.25, 0.5]) for r in ratios]
+    )
+    widths = np.where(low - least < 1e-9, 0, quartile - low) / (ndtri(0.25) - ndtri(0.05))
+    typical = float(np.median(widths))
+    walls = np.minimum(low - ndtri(0.05) * np.minimum(widths, typical), median)
+
+    alpha, log_s = margins
+    log_supply = np.full(len(log_s), -np.inf)
+    np.logaddexp.at(log_supply, i, alpha * (walls + log_s[j] - log_s[i]))
+    walls = np.maximum(walls - np.maximum(log_supply[i], 0) / alpha, low)
+    return dict(zip(edges, np.exp(walls).tolist(), strict=True)), typical / math.sqrt(2)
+
 # %% ../nbs/appendix/parameters.ipynb #4a8e99df
 LEAST_OWN_SHARE = 0.01
 
 
-def with_innovations(readings: Readings, weights: dict[Edge, float]) -> MaxLinearNetwork:
+def with_innovations(
+    readings: Readings, weights: dict[Edge, float], margins: Margins
+) -> MaxLinearNetwork:
     """The network with these weights whose simulated floods are as large as the readings'."""
     graph = WeightedDAG(weights, readings.gauges)
-    alpha, log_s = fit_margins(readings)
+    alpha, log_s = margins
     log_star = kleene_star(graph, log=True).to_numpy()
     log_sigma = np.full(len(graph), -np.inf)
     for i in np.argsort(graph.numbering):

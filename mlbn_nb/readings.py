@@ -5,6 +5,7 @@
 # %% ../nbs/appendix/readings.ipynb #8023493b
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +13,10 @@ import numpy as np
 import pandas as pd
 
 from .checks import Array, Node, label_index, number
+from .graph import DAG, Graph, as_dag
 
 # %% auto #0
-__all__ = ['MIN_EVENTS', 'checked_table', 'fraction', 'Readings']
+__all__ = ['MIN_EVENTS', 'checked_table', 'graph_on', 'fraction', 'Readings']
 
 # %% ../nbs/appendix/readings.ipynb #ee876aba
 MIN_EVENTS = 10
@@ -73,6 +75,16 @@ def _check_column(name: Node, values: Array, rows: pd.Index) -> None:
         raise ValueError(f"column {name!r} has no values; remove it")
     if seen.min() == seen.max():
         raise ValueError(f"column {name!r} is constant: always {seen[0]:g}; remove it")
+
+
+def graph_on(columns: Sequence[Node], G: Graph) -> DAG:
+    """`G` as a DAG whose nodes are the columns of a table."""
+    dag, names = as_dag(G), set(columns)
+    for node in (node for node in dag if node not in names):
+        raise ValueError(f"node {node!r} of the graph is not a column of the data")
+    for name in (name for name in columns if name not in dag):
+        raise ValueError(f"column {name!r} is not a node of the graph; add it, or drop the column")
+    return dag
 
 
 def fraction(value: Any, what: str) -> float:

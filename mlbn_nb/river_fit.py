@@ -12,20 +12,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .checks import Edge, Node, Number, Seed, label_index
+from .checks import Edge, Number, Seed, label_index
 from .comparison import compare_graphs, draw_estimate
-from .graph import DAG, Graph, Nodes, as_dag
+from .floods import Flood, explain_flood
+from .graph import Graph, Nodes
 from .model import MaxLinearNetwork
-from .parameters import fit_weights, with_innovations
+from .parameters import fit_margins, fit_weights, with_innovations
 from .pictures import MAX_PREVIEWED, Picture
-from .readings import Readings, checked_table
+from .readings import Readings, checked_table, graph_on
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-    from mlbn_nb.floods import Flood
 
 # %% auto #0
-__all__ = ['Estimate', 'edge_table', 'graph_on', 'RiverFit', 'fitted', 'fit_river']
+__all__ = ['LEAST_NOISE', 'Estimate', 'edge_table', 'RiverFit', 'fitted', 'fit_river']
 
 # %% ../nbs/appendix/river_fit.ipynb #1d1b0ce1
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,20 +111,13 @@ def edge_table(network: MaxLinearNetwork, **columns: Any) -> pd.DataFrame:
     weight = np.array(list(network.weights.values()), dtype=float)
     return pd.DataFrame({"source": source, "target": target, "weight": weight, **columns})
 
-
-def graph_on(columns: Sequence[Node], G: Graph) -> DAG:
-    """`G` as a DAG whose nodes are the columns of a table."""
-    dag, names = as_dag(G), set(columns)
-    for node in (node for node in dag if node not in names):
-        raise ValueError(f"node {node!r} of the graph is not a column of the data")
-    for name in (name for name in columns if name not in dag):
-        raise ValueError(f"column {name!r} is not a node of the graph; add it, or drop the column")
-    return dag
-
 # %% ../nbs/appendix/river_fit.ipynb #533e572f
+LEAST_NOISE = 0.01  # no new reading is trusted further than this
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class RiverFit(Estimate):
-    """An estimate from noisy readings. `noise` is the standard deviation of their log errors."""
+    """An estimate from noisy readings. `noise` is the scale of their log errors."""
 
     noise: float
     dry: pd.Series  # the flow below which each gauge is taken to read zero
@@ -132,19 +125,17 @@ class RiverFit(Estimate):
 
     def explain(self, readings: Any, **options: Any) -> Flood:
         """What one event's noisy readings say about the true flows: see `explain_flood`."""
-        from mlbn_nb.floods import explain_flood
-
-        return explain_flood(
-            self.network, readings, **{"noise": self.noise, "dry": self.dry} | options
-        )
+        known = {"noise": max(self.noise, LEAST_NOISE), "dry": self.dry}
+        return explain_flood(self.network, readings, **known | options)
 
 
 def fitted(
     readings: Readings, edges: Sequence[Edge], level: float | None = None, **columns: Any
 ) -> RiverFit:
     """The fit of a graph's weights and innovations, with further columns for its table."""
-    weights, noise = fit_weights(readings, edges)
-    network = with_innovations(readings, weights)
+    margins = fit_margins(readings)
+    weights, noise = fit_weights(readings, edges, margins)
+    network = with_innovations(readings, weights, margins)
     dry = pd.Series(2 * np.exp(readings.log_floor), label_index(readings.gauges))
     return RiverFit(network, edge_table(network, **columns), noise, dry, level)
 
