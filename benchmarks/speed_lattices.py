@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import networkx as nx
@@ -107,22 +108,15 @@ def fits(rows: int, columns: int) -> Iterator[Row]:
             rows * sum(entropy(tdag.parents(v)) - entropy([v, *tdag.parents(v)]) for v in G)
         )
 
-    yield race(
-        f"Gaussian fit: {rows:,} x {columns}",
-        "NumPy `lstsq` for each variable",
-        lambda: fit_lattice(data, Lattice.from_dag(G), "gaussian").log_likelihood,
-        regressions,
-        np.isclose,
-        2,
-    )
-    yield race(
-        f"Discrete fit: {rows:,} x {columns}",
-        "pandas `groupby` for each variable",
-        lambda: fit_lattice(signs, Lattice.from_dag(G), "discrete").log_likelihood,
-        frequencies,
-        np.isclose,
-        2,
-    )
+    def ours(table: pd.DataFrame, family: str) -> float:
+        return fit_lattice(table, Lattice.from_dag(G), family).log_likelihood
+
+    for family, table, peer, theirs in [
+        ("gaussian", data, "NumPy `lstsq`", regressions),
+        ("discrete", signs, "pandas `groupby`", frequencies),
+    ]:
+        job, against = f"Fit, {family}: {rows:,} x {columns}", f"{peer} for each variable"
+        yield race(job, against, partial(ours, table, family), theirs, np.isclose, 2)
 
 
 def shuffle_test(rows: int, levels: int) -> Row:

@@ -22,7 +22,7 @@ __all__ = ['number_cells', 'DiscreteFit']
 def _keys(codes: Array) -> Array:
     """A different small number for each distinct column of `codes`."""
     sizes = [top + 1 for top in codes.max(axis=1, initial=0).tolist()]
-    key = np.zeros(codes.shape[1], np.int32 if math.prod(sizes) < 2**31 else np.int64)
+    key: Array = np.zeros(codes.shape[1], np.int32 if math.prod(sizes) < 2**31 else np.int64)
     bound = 1
     for row, size in zip(codes, sizes, strict=True):
         if bound * size >= 2**63:

@@ -35,7 +35,7 @@ def _next_down_sets(
         for w in range(words):
             word = out[row, w] = unions[depth, w]
             if v < 0 and ~word:
-                v = 64 * w + np.int64(trailing_zeros(~word))
+                v = 64 * w + int(np.int64(trailing_zeros(~word)))
         if v == n:
             return row + 1, -1
         while tops[depth] < v:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from .checks import Edge
+from .checks import Edge, Node
 from .graph import DAG, Nodes
 from .lattices import Lattice
 from .pictures import BLUE, ORANGE, Picture, diagram, label_text, tint
@@ -29,7 +29,8 @@ def bipartite_graph(L: Lattice) -> nx.Graph:
 
 def draw_bipartite(L: Lattice, member: Nodes | None = None) -> Picture:
     """Draw that graph, with the vertex cover that belongs to `member` filled in."""
-    graph, fill = bipartite_graph(L), {}
+    graph = bipartite_graph(L)
+    fill: dict[Node, str] = {}
     if member is not None:
         inside = L.factorisation(member).variables
         for b, down in L.join_irreducibles().items():

@@ -18,10 +18,11 @@ from .posets import Poset, bits, union
 from .set_notation import Member, Notation
 
 # %% auto #0
-__all__ = ['MAX_BLOCKS', 'MAX_MEMBERS', 'as_set', 'check_blocks', 'Blocks']
+__all__ = ['MAX_BLOCKS', 'MAX_PAIRS', 'MAX_MEMBERS', 'as_set', 'check_blocks', 'Blocks']
 
 # %% ../nbs/appendix/lattice_blocks.ipynb #9a46c708
 MAX_BLOCKS = 20_000  # the order on them takes a bit for each pair
+MAX_PAIRS = 5_000_000  # of blocks, in an answer that spells out the order
 MAX_MEMBERS = 2_000_000  # in a Python list
 
 
@@ -133,6 +134,14 @@ class Blocks:
                 f"also holds {set_text(lacking)}"
             )
         return mask
+
+    def check_pairs(self, masks: Iterable[int], budget: int) -> None:
+        """Refuse to spell out a mask for each block, if they hold more than `budget` in all."""
+        if (pairs := sum(map(int.bit_count, masks))) > whole_number(budget, "budget"):
+            raise BudgetError(
+                f"the answer would list {pairs:,} pairs of blocks, past budget={budget:,}; "
+                "raise the budget, or use cover_dag()"
+            )
 
     def listed(self, budget: int) -> list[int]:
         """The mask of every member, if there are at most `budget`."""

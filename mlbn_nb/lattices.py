@@ -15,7 +15,7 @@ import numpy as np
 from .checks import Array, BudgetError, Edge, Node
 from .graph import DAG, NO_NODES, Graph, Nodes, as_dag
 from .ideals import AlexanderDual, HibiRelations, MonomialIdeal, Relation, as_length
-from .lattice_blocks import MAX_BLOCKS, MAX_MEMBERS, Blocks, check_blocks
+from .lattice_blocks import MAX_BLOCKS, MAX_MEMBERS, MAX_PAIRS, Blocks, check_blocks
 from .pictures import MAX_DRAWN, Picture, diagram, set_text
 from .posets import MAX_LISTED, MAX_STEPS, Poset, bits
 from .set_notation import Factor, Factorisation, Member, Notation
@@ -83,12 +83,14 @@ class Lattice:
         """The least member that holds `variables`."""
         return self._blocks.named(self._blocks.poset.closure(self._blocks.read(variables)[1]))
 
-    def join_irreducibles(self) -> dict[Node, Member]:
+    def join_irreducibles(self, *, budget: int = MAX_PAIRS) -> dict[Node, Member]:
         """For each block, the least member that holds it."""
+        self._blocks.check_pairs(self._blocks.poset.down, budget)
         return dict(zip(self.blocks, map(self._blocks.named, self._blocks.poset.down), strict=True))
 
-    def tdag(self) -> DAG:
+    def tdag(self, *, budget: int = MAX_PAIRS) -> DAG:
         """The transitive DAG on the blocks: i -> j if every member that holds j holds i."""
+        self._blocks.check_pairs(self._blocks.poset.down, budget)
         return self._graph(bits(mask ^ 1 << b) for b, mask in enumerate(self._blocks.poset.down))
 
     def cover_dag(self) -> DAG:
@@ -116,8 +118,13 @@ class Lattice:
         return self.monomial_ideal().size(budget=budget)
 
     def members(self, *, budget: int = MAX_MEMBERS) -> list[Member]:
-        """All members, smallest first. Iterating over the lattice gives them lazily."""
-        return list(map(self._blocks.named, sorted(self._blocks.listed(budget), key=int.bit_count)))
+        """All members, fewest blocks first. Iterating over the lattice gives them lazily."""
+        masks, groups = self._blocks.listed(budget), list(map(frozenset, self._blocks.groups))
+        found: dict[int, Member] = {0: frozenset()}
+        for mask in sorted(masks, key=int.bit_count)[1:]:
+            last = mask.bit_length() - 1
+            found[mask] = found[mask ^ 1 << last] | groups[last]
+        return list(found.values())
 
     def bit_array(self, *, budget: int = MAX_LISTED) -> Array:
         """All members as rows of bytes, in which bit b says whether `blocks[b]` is in the member.
@@ -135,20 +142,24 @@ class Lattice:
 
     # The model
 
-    def factorisation(self, member: Nodes | None = None) -> Factorisation:
+    def factorisation(
+        self, member: Nodes | None = None, *, budget: int = MAX_PAIRS
+    ) -> Factorisation:
         """The margin of `member` (or of all variables) as a product with one z for each block."""
         blocks = self._blocks
-        return self._product("p", blocks.poset.full if member is None else blocks.required(member))
+        mask = blocks.poset.full if member is None else blocks.required(member)
+        return self._product("p", mask, budget)
 
-    def q_factorisation(self, variables: Nodes) -> Factorisation:
+    def q_factorisation(self, variables: Nodes, *, budget: int = MAX_PAIRS) -> Factorisation:
         """The law of `variables` given all the others, which must be a member, as a product."""
         given, mask = self._blocks.read(variables)
         if set(self.variables) - given not in self:
             raise ValueError(f"{set_text(given)} is not a member of the dual lattice")
-        return self._product("q", mask)
+        return self._product("q", mask, budget)
 
-    def _product(self, letter: str, mask: int) -> Factorisation:
+    def _product(self, letter: str, mask: int, budget: int) -> Factorisation:
         named, down = self._blocks.named, self._blocks.poset.down
+        self._blocks.check_pairs((down[b] for b in bits(mask)), budget)
         factors = tuple(Factor(named(1 << b), named(down[b] ^ 1 << b)) for b in bits(mask))
         return Factorisation(letter, named(mask), factors, self.notation)
 
@@ -156,22 +167,26 @@ class Lattice:
         """Lazily, the statement (I - J, J - I, I & J) of each incomparable pair of members."""
         return map(Relation.statement, self.hibi_relations())
 
-    def basic_independences(self) -> list[tuple[Member, Member, Member]]:
+    def basic_independences(
+        self, *, budget: int = MAX_PAIRS
+    ) -> list[tuple[Member, Member, Member]]:
         """At most one statement for each block, which together imply all the others.
 
         Each says that a block is independent of the earlier blocks, given its ancestors.
         """
         named = self._blocks.named
+        self._blocks.check_pairs(((1 << b) - 1 for b in range(len(self.blocks))), budget)
         return [
             (named(1 << b), named(others), named(mask ^ 1 << b))
             for b, mask in enumerate(self._blocks.poset.down)
             if (others := (1 << b) - 1 & ~mask)
         ]
 
-    def implies(self, I: Nodes, J: Nodes, K: Nodes = NO_NODES) -> bool:
+    def implies(self, I: Nodes, J: Nodes, K: Nodes = NO_NODES, *, budget: int = MAX_PAIRS) -> bool:
         """Whether I is independent of J given K in every distribution of the model."""
         from mlbn_nb.separation import is_separated
 
+        self._blocks.check_pairs(self._blocks.poset.down, budget)
         return is_separated(self._variable_dag, I, J, K, criterion="d")
 
     @cached_property

@@ -81,4 +81,4 @@ def shuffled_changes(s: Array, x: Array, y: Array, draws: int, rng: np.random.Ge
         changes += _dense_sums(x[start:stop], y[start:stop], draws, rng)
     if (sparse := ~dense[s]).any():
         changes += _sparse_sums(s[sparse], x[sparse], y[sparse], draws, rng)
-    return 2 * changes
+    return np.asarray(2 * changes)

@@ -84,6 +84,9 @@ def test_budgets_can_be_set():
     for name in ("size", "members", "bit_array", "hibi_degree", "h_vector", "betti_numbers"):
         with pytest.raises(BudgetError, match="budget=3"):
             getattr(zigzag, name)(budget=3)
+    for name in ("tdag", "join_irreducibles", "factorisation", "basic_independences"):
+        with pytest.raises(BudgetError, match="pairs of blocks"):
+            getattr(zigzag, name)(budget=3)
     assert len(zigzag.members(budget=8)) == 8
     with pytest.raises(BudgetError):
         time_series_lattice(10**9)
