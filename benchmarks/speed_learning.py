@@ -1,0 +1,92 @@
+"""Learning from data."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import plain_qtree
+from harness import Row, race, timed
+
+from mlbn_nb.gallery import random_network
+from mlbn_nb.joint_extremes import empirical_tail_dependence
+from mlbn_nb.learning import learn_tree
+from mlbn_nb.minimum_ratios import estimate_network
+from mlbn_nb.rivers import simulate_river
+
+PEER = "pandas and networkx"
+learn = partial(learn_tree, rng=0, progress=False)
+
+
+def qtree_rows() -> Iterator[Row]:
+    """The baseline would need minutes, so it is timed on 20 subsamples and scaled to 1,000."""
+    table = simulate_river(31, 427, rng=0).events
+    samples = plain_qtree.subsamples(table, 20, seed=0)
+    short = race(
+        "Tuned QTree, 31 gauges x 427 events, 20 subsamples",
+        PEER,
+        lambda: learn(table, "qtree", subsamples=20).table["stability"].sum(),
+        lambda: plain_qtree.tuned_votes(samples),
+        lambda ours, theirs: np.isclose(20 * ours, sum(theirs[1][edge] for edge in theirs[0])),
+    )
+    yield short
+    whole = replace(short, peer=f"{PEER} (50 x the run above)", theirs=50 * short.theirs)
+    for job, method in ("Tuned QTree, 1,000 subsamples", "qtree"), ("The default", "floods"):
+        ours, _ = timed(partial(learn, table, method), patience=2)
+        yield replace(whole, job=f"{job}, same table", ours=ours, target=200)
+
+
+def plain_tail_dependence(table: pd.DataFrame) -> pd.DataFrame:
+    """For each gauge, the share of its floods that each other gauge shares."""
+    flood = table.gt(table.quantile(0.9))
+    return pd.DataFrame({j: flood[flood[j]].mean() for j in table})
+
+
+def plain_walls(table: pd.DataFrame) -> set[tuple[int, int]]:
+    """The pairs whose least ratio occurs twice, with no checks and no fit of the innovations."""
+    X, found = table.to_numpy(), set()
+    for j, source in enumerate(table):
+        ratios = X / X[:, [j]]
+        hits = (ratios <= ratios.min(axis=0) * (1 + 1e-9)).sum(axis=0)
+        found |= {(source, target) for target in table.columns[hits > 1] if target != source}
+    return found
+
+
+def rows() -> Iterator[Row]:
+    """Every race."""
+    yield from qtree_rows()
+    table = random_network(200, 0.01, rng=0).sample(10_000, rng=0)
+    yield race(
+        "`empirical_tail_dependence`, 200 x 10,000",
+        "pandas",
+        partial(empirical_tail_dependence, table),
+        partial(plain_tail_dependence, table),
+        np.allclose,
+        2,
+    )
+    yield race(
+        "`estimate_network`, 200 x 10,000",
+        "NumPy (walls only)",
+        partial(estimate_network, table),
+        partial(plain_walls, table),
+        lambda ours, theirs: set(ours.edges) <= theirs,
+        2,
+    )
+
+
+if __name__ == "__main__":  # how the time grows; the last column is the process's peak so far
+    import resource
+
+    learn(simulate_river(rng=0).events), learn(simulate_river(rng=0).events, "qtree")
+    print(
+        "| Gauges | Events | Default | QTree, per 1,000 subsamples | Peak memory |\n" + "|---" * 5
+    )
+    sizes = [(50, 2_500), (50, 10_000), (50, 40_000), (125, 10_000), (250, 10_000), (500, 10_000)]
+    for gauges, events in sizes:
+        data = simulate_river(gauges, events, missing=0.2, rng=0).events
+        default, _ = timed(partial(learn, data))
+        count = min(1000, 14 * (500 // gauges) ** 2 * 10_000 // events // 4 + 14)
+        qtree = timed(partial(learn, data, "qtree", subsamples=count))[0] * 1000 / count
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(f"| {gauges} | {events:,} | {default:.1f} s | {qtree:.0f} s | {peak:.0f} MB |")

@@ -1,0 +1,263 @@
+"""Learning a tree: scores against their definitions, invariances, bad tables and real rivers."""
+
+import importlib
+import pickle
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import norm
+
+from mlbn_nb import qtree, runtime
+from mlbn_nb.edge_costs import EdgeCosts
+from mlbn_nb.graph import DAG
+from mlbn_nb.learning import METHODS, compare_graphs, learn_tree
+from mlbn_nb.learning_explorers import QTreeExplorer
+from mlbn_nb.readings import Readings
+from mlbn_nb.rivers import KINDS, simulate_river
+from mlbn_nb.spanning import cheapest_tree
+
+every_method = pytest.mark.parametrize("method", METHODS)
+
+
+def learn(table, method="floods", subsamples=10):
+    return learn_tree(table, method, rng=0, subsamples=subsamples)
+
+
+@pytest.fixture
+def plain(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    return importlib.import_module("plain_qtree")
+
+
+@pytest.fixture
+def rough():
+    """A small table with ties, zeros and missing values."""
+    return simulate_river(6, 143, "arid", missing=0.3, decimals=0, rng=5).events
+
+
+@pytest.fixture
+def table():
+    return simulate_river(7, 203, missing=0.2, rng=0).events
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_cheapest_tree_costs_what_networkx_says(seed, plain):
+    rng = np.random.default_rng(seed)
+    d = rng.integers(2, 12)
+    cost = rng.integers(-3, 4, (d, d)).astype(float) if seed % 2 else rng.normal(size=(d, d))
+    cost = cost + cost.T * (seed % 3)  # near symmetry makes for nested cycles
+    cost[:, 1:][rng.random((d, d - 1)) < 0.3] = np.inf
+    allowed = {(j, i): cost[j, i] for j, i in np.argwhere(cost < np.inf) if i != j}
+    edges = [(j, i) for j, i in enumerate(cheapest_tree(cost)) if i >= 0]
+    assert len(DAG(edges).edges) == d - 1
+    best = sum(map(allowed.get, plain.cheapest_tree(allowed)))
+    assert sum(map(allowed.get, edges)) == pytest.approx(best)
+
+
+def test_qtree_scores_are_those_of_the_transcription(rough, plain):
+    readings, rng = Readings(rough), np.random.default_rng(0)
+    keep = np.array([readings.subsample(share, rng) for share in (1, 0.75, 0.15)])
+    levels = np.array([0, 0.713, 0.9037])
+    found = qtree.qtree_scores(readings, keep, levels)
+    for b, q in np.ndindex(3, 3):
+        expected = np.full((6, 6), np.inf)
+        for edge, score in plain.scores(pd.DataFrame(readings.logs.T[keep[b]]), levels[q]).items():
+            expected[edge] = score
+        apart = ~np.eye(6, dtype=bool)
+        assert found[b, q][apart] == pytest.approx(expected[apart])
+
+
+def test_tuned_qtree_has_the_votes_of_the_transcription(plain):
+    table = simulate_river(5, 203, noise=0.2, rng=2).events
+    centroid, votes = plain.tuned_votes(plain.subsamples(table, 7, seed=0))
+    fit = learn(table, "qtree", 7)
+    assert set(fit.edges) == centroid and fit.table["stability"].min() < 1
+    assert fit.table["stability"].tolist() == [votes[edge] / 7 for edge in fit.edges]
+
+
+def cost_by_definition(logs, j, i):
+    both = logs[[j, i]].dropna()
+    n, D = len(both), both[i] - both[j]
+    u, v = ((both[k].rank() - 0.5) / n for k in (j, i))
+
+    def floods(level):
+        return (u > level + 1e-12) | (u >= u.nlargest(5).min())
+
+    gap = np.mean([abs(D[f] - D[f].quantile(0.05)).mean() for f in map(floods, (0.7, 0.8, 0.9))])
+    levels = 0.5, 0.6, 0.7, 0.8, 0.9
+    shortfalls = [np.mean([*(u - v)[floods(q)].clip(lower=0), 0.5]) for q in levels]
+    r = np.corrcoef(norm.ppf([u.clip(lower=0.3), v.clip(lower=0.3)]))[0, 1]
+    return np.log(gap * (1 - r * n / (n + 1))) + np.log(shortfalls).mean()
+
+
+@pytest.mark.parametrize("share", [1, 0.6])
+def test_the_default_costs_are_those_of_the_definition(rough, share):
+    readings = Readings(rough)
+    costs, keep = EdgeCosts(readings), readings.subsample(share, np.random.default_rng(0))
+    found, logs = costs(np.tri(6, k=-1), keep), pd.DataFrame(costs.logs.T)
+    for j, i in np.argwhere(~np.eye(6, dtype=bool)):
+        wet = (logs[i] > logs[i].min()).sum()
+        expected = cost_by_definition(logs[keep], j, i) - np.log(wet) / 2
+        assert found[j, i] == pytest.approx(expected, abs=5e-3)  # normal scores are tabulated
+
+
+def test_the_correlation_tree_is_that_of_pandas_and_networkx(table):
+    tree = nx.maximum_spanning_tree(nx.from_pandas_adjacency(table.corr()))
+    expected = {tuple(sorted(edge, key=table.mean().get)) for edge in tree.edges}
+    assert set(learn(table, "correlation").edges) == expected
+
+
+@every_method
+def test_shuffled_and_renamed_columns_give_the_same_tree(rough, method):
+    rough["twin"] = rough["G1"]
+    shuffled = rough.sample(frac=1, axis=1, random_state=1)
+    assert learn(shuffled, method).weights == learn(rough, method).weights
+    table, names = rough.drop(columns="twin"), {f"G{k}": (7 - k, "x") for k in range(1, 7)}
+    renamed = learn(table.set_axis(pd.Index(names.values(), tupleize_cols=False), axis=1), method)
+    assert set(renamed.edges) == {(names[u], names[v]) for u, v in learn(table, method).edges}
+
+
+@pytest.mark.parametrize("method", ["floods", "qtree"])
+def test_units_change_the_weights_and_not_the_tree(rough, method):
+    unit = pd.Series([1e-100, 35.3, 1, 1e100, 0.5, 7], rough.columns)
+    fit, scaled = learn(rough, method), learn(rough * unit, method)
+    assert scaled.edges == fit.edges and scaled.alpha == pytest.approx(fit.alpha, rel=1e-6)
+    for (u, v), weight in fit.weights.items():
+        assert scaled.weights[u, v] / weight == pytest.approx(unit[v] / unit[u], rel=1e-6)
+    assert np.allclose(scaled.scales / fit.scales / unit, 1)
+
+
+def test_the_default_tree_ignores_the_seed_the_row_order_and_the_marker_for_dry(rough):
+    edges = learn(rough).edges
+    assert learn_tree(rough.sample(frac=1, random_state=0), rng=9, subsamples=1).edges == edges
+    assert (rough == 0).any(axis=None) and learn(rough.replace(0, 0.001)).edges == edges
+
+
+@every_method
+def test_one_seed_gives_one_answer_on_any_number_of_threads(table, method, monkeypatch):
+    expected = learn(table, method).table
+    monkeypatch.setattr(runtime, "THREADS", 1)
+    monkeypatch.setattr(qtree, "_BATCH_ENTRIES", 5000)
+    assert learn(table, method).table.equals(expected)
+
+
+@every_method
+def test_a_gauge_that_is_a_multiple_of_another_is_its_neighbour(table, method):
+    fit = learn(table.assign(double=2 * table["G3"]), method)
+    assert fit.weights.get(("G3", "double")) == pytest.approx(2) or (
+        fit.weights.get(("double", "G3")) == pytest.approx(0.5)
+    )
+
+
+@every_method
+def test_gauges_never_observed_together_are_not_joined(method):
+    made_up = simulate_river(6, 300, rng=1)
+    table, (u, v) = made_up.events, made_up.river.edges[0]
+    table.loc[:149, u] = table.loc[150:, v] = np.nan
+    fit = learn(table, method)
+    assert len(fit.edges) == 5 and not {(u, v), (v, u)} & set(fit.edges)
+    assert np.isfinite(fit.table[["weight", "stability"]]).all(axis=None)
+    with pytest.raises(ValueError, match=f"({u}|{v}).*never observed together"):
+        learn(table[[u, v]], method)
+
+
+@every_method
+@pytest.mark.parametrize("seed", range(12))
+def test_tiny_sparse_tables_give_a_whole_tree(method, seed):
+    rng = np.random.default_rng(seed)
+    values = rng.integers(0, 4, (12, 4)).astype(float)
+    values[:, 1:][rng.random((12, 3)) < 0.7] = np.nan
+    values[:2] = [[0], [5]]
+    fit = learn(values, method)
+    assert len(fit.edges) == 3 and fit.table["stability"].between(0, 1).all()
+    assert np.isfinite([fit.alpha, fit.noise, *fit.scales]).all()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda t: t.assign(G2=np.nan), "'G2' has no values"),
+        (lambda t: t.assign(G2=0), "'G2' is constant"),
+        (lambda t: t.fillna(-999), "'G1', row .* is -999.*NaN.*logarithms"),
+        (lambda t: t.fillna(np.inf), "'G1', row .* is inf"),
+        (lambda t: t.assign(date="2001-01-01"), "'date', row 0 is '2001-01-01'.*index"),
+        (lambda t: t.assign(day=pd.Timestamp(2001, 1, 1)), "'day' holds datetime"),
+        (lambda t: t.rename(columns={"G2": "G1"}), "two columns are named 'G1'"),
+        (lambda t: t[:4], "too few rows"),
+        (lambda t: t[["G1"]], "1 column"),
+    ],
+)
+def test_a_bad_table_is_refused_with_the_culprit(table, spoil, message):
+    with pytest.raises(ValueError, match=message):
+        learn(spoil(table))
+
+
+def test_bad_options(table):
+    with pytest.raises(TypeError, match="read_table"):
+        learn("flows.csv")
+    with pytest.raises(ValueError, match="choose from 'floods'"):
+        learn(table, "QTree")
+    with pytest.raises(ValueError, match="subsamples"):
+        learn(table, subsamples=0)
+
+
+def test_other_containers_and_empty_rows_change_nothing(table):
+    before, expected = table.copy(), learn(table).table
+    padded = table.reindex(np.arange(0, len(table), 0.5))
+    for data in table.astype("Float64"), table.astype("Float64").astype(object), padded:
+        pd.testing.assert_frame_equal(learn(data).table, expected)
+    assert table.equals(before)
+
+
+def test_the_result_pickles_and_draws(table):
+    fit = pickle.loads(pickle.dumps(learn(table)))
+    assert list(fit.table) == ["source", "target", "weight", "stability"]
+    assert fit.network.nodes == tuple(table.columns)
+    assert "6 of 6 edges wrong" in fit.draw([(v, u) for u, v in fit.edges]).svg()
+
+
+def test_an_unrelated_gauge_gets_an_unstable_edge():
+    table = simulate_river(8, 1000, "max-linear", rng=3).events
+    table["stray"] = np.random.default_rng(0).lognormal(size=1000)
+    stability = learn(table, subsamples=50).table.set_index("source")["stability"]
+    assert stability.idxmin() == "stray" and stability["stray"] < 0.7 < stability.median()
+
+
+def test_the_default_beats_qtree_on_troubled_rivers():
+    troubles = {"noise": 0.15, "missing": 0.4, "dams": 0.1, "dry": 0.2, "units": True}
+    rivers = [simulate_river(15, 400, k, **troubles, rng=s) for k in KINDS for s in range(3)]
+    ours, theirs = (
+        sum(learn(r.events, m, count).compare(r.river).loc["edges", "wrong"] for r in rivers)
+        for m, count in [("floods", 1), ("qtree", 50)]
+    )
+    assert ours < 0.85 * theirs
+
+
+def test_real_rivers(shared_data):
+    published, ours = {"danube": 6, "upper-colorado": 1, "middle-colorado": 1}, 0
+    for name, count in published.items():
+        table = pd.read_csv(shared_data / "rivers" / f"{name}.csv").select_dtypes("number")
+        river = DAG(pd.read_csv(shared_data / "rivers" / f"{name}.edges.csv").to_numpy().tolist())
+        assert learn_tree(table, "qtree", 0).compare(river).loc["edges", "wrong"] == count
+        ours += learn(table).compare(river).loc["edges", "wrong"]
+    assert ours <= 4
+
+
+def test_metrics_worked_by_hand():
+    found = compare_graphs([(1, 3), (2, 3), (4, 3)], nx.path_graph([1, 2, 3, 4], nx.DiGraph))
+    assert found.loc["edges"].tolist() == pytest.approx([2, 2, 1, 3, 3 / 6, 2 / 3, 1 / 3])
+    assert found.loc["reachability"].tolist() == pytest.approx([1, 4, 1, 4, 4 / 9, 1 / 3, 2 / 6])
+    assert compare_graphs([], [(1, 2)]).loc["edges"].tolist() == [0, 1, 0, 1, 1, 0, 0]
+    with pytest.raises(ValueError, match=r"node 1 is in the estimate .* has '1'"):
+        compare_graphs(DAG([(1, 2)]), [("1", "2")])
+
+
+def test_the_qtree_explorer_follows_its_slider(table, plain):
+    explorer = QTreeExplorer(table)
+    for level in 0, 0.93:
+        explorer.level.value = level
+        assert set(explorer.tree().edges) == plain.cheapest_tree(plain.scores(np.log(table), level))
+        assert f"level {level:.2f}" in explorer.shown.lines[0]
