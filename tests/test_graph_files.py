@@ -92,6 +92,12 @@ def test_header_or_edge(read, text, first, count):
     assert (edges[0], len(edges)) == (first, count)
 
 
+def test_labels_that_look_like_a_slip(read):
+    with pytest.warns(UserWarning, match="'PASSAU' and 'Passau' are two nodes"):
+        assert len(read("Inn,Passau\nPASSAU,Linz\nInn,Linz")) == 4
+    assert len(read("x,X")) == 2
+
+
 def test_a_first_row_that_could_be_either(read):
     text = "oben,unten\nInn,Donau\nIsar,Donau"
     with pytest.raises(ValueError, match="row 1: 'oben' and 'unten' may be a header or an edge"):
