@@ -43,7 +43,7 @@ def _check_files(options: Namespace) -> None:
 
 def _truth(options: Namespace, gauges: list[str]) -> DAG:
     from mlbn_nb.graph_files import read_dag
-    from mlbn_nb.river_fit import graph_on
+    from mlbn_nb.readings import graph_on
 
     try:
         graph = read_dag(
