@@ -20,7 +20,7 @@ class BuildWithNotebooks(build_py):
         if not self.editable_mode:
             target = Path(self.build_lib, "mlbn_nb", "nbs")
             shutil.rmtree(target, ignore_errors=True)
-            shutil.copytree("nbs", target, ignore=shutil.ignore_patterns(".*", "_*"))
+            shutil.copytree("nbs", target, ignore=shutil.ignore_patterns(".*", "__pycache__"))
 
 
 setup(
@@ -28,7 +28,6 @@ setup(
     description=package["description"],
     author=package["author"],
     keywords=package["keywords"].split(),
-    license_expression=package["license"],
     python_requires=package["python"],
     install_requires=package["requirements"].split(),
     extras_require={name: value.split() for name, value in settings["extras"].items()},

@@ -7,20 +7,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from .conditioning import acting_sources, root_causes
-
 from .checks import Node, Seed
+from .conditioning import acting_sources, root_causes
 from .drawing import draw
 from .graph import DAG, NO_NODES, Graph, Nodes
 from .model import as_network
-from .pictures import GREY, RED, Picture, label_text, number_text, tint
+from .pictures import GREY, RED, Picture, label_text, tint, value_text
 
 # %% auto #0
 __all__ = ['draw_acting_sources', 'draw_root_causes']
 
 # %% ../nbs/appendix/causes.ipynb #02c0e52b
 def _readings(given: Any) -> dict[Node, str]:
-    return {node: f"{label_text(node)} = {number_text(value)}" for node, value in given.items()}
+    return {node: value_text(node, value) for node, value in given.items()}
 
 
 def draw_acting_sources(

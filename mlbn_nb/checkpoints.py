@@ -109,7 +109,7 @@ class Checkpoint:
             identity = {key: stored[key] for key in self.identity}
             self.done, self.checked = int(stored["done"]), int(stored["checked"])
         except (ValueError, KeyError, TypeError):
-            raise ValueError(f"{self.path} is not a checkpoint; name another file") from None
+            raise ValueError(f"{self.path} is not a checkpoint; choose another file") from None
         if identity != self.identity:
             same_family = identity["family"] == self.identity["family"]
             what = (
@@ -118,7 +118,7 @@ class Checkpoint:
                 else identity["family"]
             )
             raise ValueError(
-                f"{self.path} belongs to a different search ({what}); name another file, or delete it"
+                f"{self.path} belongs to a different search ({what}); delete or rename it"
             )
 
     def save(self, done: int, checked: int) -> None:

@@ -131,6 +131,8 @@ def label_index(labels: Sequence[Node]) -> pd.Index:
     """A pandas index that holds the labels as they are."""
     import pandas as pd
 
+    if isinstance(labels, range):
+        return pd.RangeIndex(labels)
     plain = {type(label) for label in labels} in ({int}, {str})
     return pd.Index(list(labels), dtype=None if plain else object, tupleize_cols=False)
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -111,17 +112,19 @@ class EssentialGraph:
 def essential_graph(G: Graph) -> EssentialGraph:
     """The edges that all equivalent DAGs direct alike, and those that they do not."""
     dag = as_dag(G)
-    labels, parents = dag.core.labels, list(map(set, dag.core.parents))
-    fixed: list[set[int]] = []
-    for above in parents:
-        x = max(above, default=-1)
-        like_x = above and fixed[x] <= above and above - parents[x] == {x}
-        fixed.append(fixed[x] if like_x else above)
-    directed = frozenset(
-        (labels[u], y) for y, held in zip(labels, fixed, strict=True) for u in held
-    )
-    free = (frozenset(edge) for edge in dag.edges if edge not in directed)
-    return EssentialGraph(dag.nodes, directed, frozenset(free))
+    labels, parents = dag.core.labels, dag.core.parents
+    with_parents = cache(lambda v: {v, *parents[v]})
+    fixed: list[list[int]] = []
+    free: list[frozenset[Node]] = []
+    for y, above in zip(labels, parents, strict=True):
+        x = max(above, default=0)
+        if above and with_parents(x).issuperset(above) and set(above).issuperset(fixed[x]):
+            fixed.append(fixed[x])
+            free += [frozenset((labels[u], y)) for u in set(above).difference(fixed[x])]
+        else:
+            fixed.append(above)
+    directed = ((labels[u], y) for y, held in zip(labels, fixed, strict=True) for u in held)
+    return EssentialGraph(dag.nodes, frozenset(directed), frozenset(free))
 
 
 def is_markov_equivalent(G: Graph, H: Graph) -> bool:

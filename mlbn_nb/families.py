@@ -155,7 +155,8 @@ def _sampled(
             yield build(generator.uniform(0.15, 0.85) if p is None else p, generator)
 
     chance = "mixed densities" if p is None else f"edge probability {p}"
-    name = f"random {what} on {n} nodes ({whole_number(count, 'count'):,} draws, {chance}, seed {seed})"
+    count = whole_number(count, "count")
+    name = f"{count:,} random {what} on {n} nodes ({chance}, seed {seed})"
     return Family(name, -(-count // 16), piece, exhaustive=False, generic=generic)
 
 

@@ -153,7 +153,7 @@ def arrows(path: Sequence[Node]) -> str:
 
 
 def _edge(pair: Any) -> Edge:
-    if not isinstance(pair, str | bytes | set | frozenset):
+    if type(pair) is tuple or not isinstance(pair, str | bytes | set | frozenset):
         try:
             source, target = pair
             hash((source, target))
@@ -188,9 +188,10 @@ class DAG:
             edges = tuple((u, v) for u, successors in given.adjacency() for v in successors)
         elif isinstance(given, Iterable) and not isinstance(given, str):
             edges = tuple(dict.fromkeys(map(_edge, given)))
+            nodes = chain(nodes, chain.from_iterable(edges))
         else:
             raise TypeError(f"a DAG is built from edges or a networkx.DiGraph, not {given!r}")
-        labels = tuple(dict.fromkeys(chain(nodes, chain.from_iterable(edges))))
+        labels = tuple(dict.fromkeys(nodes))
         self.__dict__.update(nodes=labels, edges=edges, core=_sorted_core(labels, edges))
 
     def parents(self, node: Node) -> list[Node]:

@@ -10,7 +10,7 @@ from typing import Any
 from .drawing import draw
 from .graph import Graph, node_values
 from .outcomes import drivers_of
-from .pictures import BLUE, GREEN, GREY, PURPLE, RED, Picture, label_text, number_text, tint
+from .pictures import BLUE, GREEN, GREY, PURPLE, RED, Picture, tint, value_text
 from .weighted import as_weighted
 
 # %% auto #0
@@ -31,6 +31,6 @@ def draw_event(net: Graph, x: Any, **style: Any) -> Picture:
         if s != v:
             carrier = max(graph.parents(v), key=lambda u: graph.weights[u, v] * value[u])
             edge_colors[carrier, v] = color[s]
-    labels = {v: f"{'★ ' * (v in color)}{label_text(v)}\n{number_text(value[v])}" for v in graph}
+    labels = {v: f"{'★ ' * (v in color)}{value_text(v, value[v])}" for v in graph}
     fill = {v: tint(color[s], 0.3) for v, s in driver.items() if s in color}
     return draw(graph, labels=labels, fill=fill, edge_colors=edge_colors, **style)

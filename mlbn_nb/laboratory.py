@@ -38,9 +38,9 @@ class SearchResult:
 
     def __repr__(self) -> str:
         if self.status == "refuted":
-            return f"Refuted after {self.checked:,} cases, by {self.counterexample!r}"
+            return f"Refuted at case {self.checked + 1:,}, which shrinks to {self.counterexample!r}"
         if self.status == "sampled":
-            return f"Sampled, not proved: no counterexample among {self.checked:,} {self.family}"
+            return f"Sampled, not proved: no counterexample among {self.family}"
         return f"Checked on {self.family}: {self.checked:,} cases, no counterexample"
 
     def _repr_mimebundle_(self, **_: object) -> Any:

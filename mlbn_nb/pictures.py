@@ -24,13 +24,15 @@ from typing import Any
 from .checks import BudgetError, Edge, Node, one_of
 
 # %% auto #0
-__all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'INK', 'GREY', 'FAINT', 'MAX_DRAWN', 'MAX_PREVIEWED', 'PICTURE_SUFFIXES',
-           'tint', 'set_text', 'label_text', 'number_text', 'Picture', 'side_by_side', 'diagram']
+__all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'INK', 'GREY', 'FAINT', 'MAX_DRAWN', 'MAX_PREVIEWED', 'MAX_SURPLUS',
+           'PICTURE_SUFFIXES', 'tint', 'set_text', 'label_text', 'number_text', 'value_text', 'latex_label', 'Picture',
+           'side_by_side', 'diagram']
 
 # %% ../nbs/appendix/pictures.ipynb #9013ab41
 BLUE, ORANGE, GREEN, RED, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7"
 INK, GREY, FAINT = "#222222", "#9A9A9A", "#D0D0D0"
 MAX_DRAWN, MAX_PREVIEWED = 3000, 400  # nodes plus edges: drawn on request, and unasked
+MAX_SURPLUS = 800  # edges minus nodes: crossings are what makes a layout slow
 
 
 def tint(color: str, strength: float = 0.4) -> str:
@@ -62,6 +64,11 @@ def number_text(x: Any) -> str:
     return f"{x:.0f}" if 1000 <= abs(x) < 1e5 else f"{x:.3g}"
 
 
+def value_text(node: Node, value: Any) -> str:
+    """A node's value as text, such as x4 = 6 or town = 6."""
+    return f"{'x' * isinstance(node, int)}{label_text(node)} = {number_text(value)}"
+
+
 def _quoted(text: str) -> str:
     """Text as a Graphviz string, in which backslashes and entities would otherwise act."""
     text = re.sub(r"[\x00-\x09\x0b-\x1f\ud800-\udfff]", " ", text)
@@ -70,6 +77,21 @@ def _quoted(text: str) -> str:
     return '"' + text.replace("\n", "\\n") + '"'
 
 # %% ../nbs/appendix/pictures.ipynb #6a044f62
+_SPECIAL = {"\\": r"\backslash ", "^": r"\hat{}", "~": r"\sim ", "<": r"\lt ", ">": r"\gt "}
+
+
+def latex_label(label: Node) -> str:
+    """A label as LaTeX for maths mode, which shows it as it is written."""
+    if (text := label_text(label)).isascii() and text.isdigit():
+        return text
+    runs = re.split(r"([\\^~<>{}$&#%_])", " ".join(text.split()))
+    return "".join(
+        _SPECIAL.get(run, f"\\{run}") if i % 2 else rf"\text{{{run}}}"
+        for i, run in enumerate(runs)
+        if run
+    )
+
+# %% ../nbs/appendix/pictures.ipynb #cdf48706
 _LOCK = threading.Lock()
 _FONTS = """<fontconfig><dir>{}</dir><dir>/usr/share/fonts</dir><dir>/System/Library/Fonts</dir>
 <cachedir prefix="xdg">fontconfig</cachedir><config><rescan><int>0</int></rescan></config>
@@ -110,7 +132,7 @@ def _render(dot: str, kind: str, dpi: int = 72) -> bytes:
         finally:
             graph.close()
 
-# %% ../nbs/appendix/pictures.ipynb #a7401513
+# %% ../nbs/appendix/pictures.ipynb #c305851c
 @dataclass(frozen=True, repr=False)
 class Picture:
     """One or more graph drawings in a row. It shows itself in Jupyter and can be saved."""
@@ -126,7 +148,8 @@ class Picture:
             body = text[text.index("<g ") : text.rindex("</svg>")]
             body = re.sub(r"<title>.*?</title>|<!--.*?-->", "", body)
             body = body.replace('font-family="DejaVu Sans"', 'font-family="DejaVu Sans,sans-serif"')
-            parts.append(f'<g transform="translate({width:g})">{body}</g>')
+            rule = f'<path d="M0 8V{h - 8:g}" stroke="{FAINT}"/>' if parts else ""
+            parts.append(f'<g transform="translate({width:g})">{body}{rule}</g>')
             width, height = width + w, max(height, h)
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:g}pt" height="{height:g}pt" '
@@ -143,6 +166,8 @@ class Picture:
         sheet, left = Image.new("RGB", size, "white"), 0
         for image in images:
             sheet.paste(image, (left, 0))
+            if left:
+                sheet.paste(FAINT, (left, 16, left + 2, sheet.height - 16))
             left += image.width
         file = io.BytesIO()
         sheet.quantize(256, Image.Quantize.MAXCOVERAGE).save(file, "png")
@@ -174,7 +199,7 @@ def side_by_side(*pictures: Picture) -> Picture:
     """Several pictures in one row."""
     return Picture(tuple(panel for picture in pictures for panel in picture.panels))
 
-# %% ../nbs/appendix/pictures.ipynb #c305851c
+# %% ../nbs/appendix/pictures.ipynb #8ac77a9e
 def diagram(
     nodes: Iterable[Node],
     edges: Iterable[Edge],
@@ -199,10 +224,10 @@ def diagram(
     "TB" (top to bottom), "BT", "LR" or "RL".
     """
     place, edges = {node: i for i, node in enumerate(nodes)}, list(edges)
-    if len(place) + len(edges) > MAX_DRAWN:
+    if len(place) + len(edges) > MAX_DRAWN or len(edges) - len(place) > MAX_SURPLUS:
         raise BudgetError(
             f"{len(place):,} nodes and {len(edges):,} edges are too many to draw (at most "
-            f"{MAX_DRAWN:,} together); draw a part of the graph"
+            f"{MAX_DRAWN:,} together, and {MAX_SURPLUS} more edges than nodes); draw a part"
         )
     effort = " nslimit=2 nslimit1=2 mclimit=0.2 splines=line" if len(edges) > 200 else ""
     lines = [

@@ -9,24 +9,28 @@ from itertools import islice, product
 from typing import Any
 
 import ipywidgets
-from .inequalities import broken_inequalities
-from .tail_constraints import tail_bounds
+import numpy as np
 
 from .controls import WeightExplorer
+from .covariance_estimate import estimate_tropical_covariance
 from .drawing import draw, statement_text
 from .families import as_family
+from .graph import Graph
+from .inequalities import broken_inequalities
+from .model import as_network
 from .pictures import label_text, number_text
 from .searching import Conjecture, holds
 from .separation import is_separated
+from .tail_constraints import tail_bounds
 from .trek_rule import tail_dependence, tropical_covariance
 from .widgets import Explorer, View
 
 # %% auto #0
-__all__ = ['FamilyExplorer', 'InequalityExplorer', 'TailBoundsExplorer']
+__all__ = ['FamilyExplorer', 'InequalityExplorer', 'TailBoundsExplorer', 'EstimateExplorer']
 
 # %% ../nbs/appendix/problem_explorers.ipynb #fc3ca5f7
 class FamilyExplorer(Explorer):
-    """Slide through the first thousand members of a family, with a conjecture's verdict on each."""
+    """Slide through up to 1,000 members of a family, with a verdict on each."""
 
     def __init__(self, conjecture: Conjecture, family: Any) -> None:
         self.conjecture, self.cases = conjecture, list(islice(as_family(family), 1000))
@@ -79,3 +83,28 @@ class TailBoundsExplorer(_PairExplorer):
         low, high = map(number_text, tail_bounds(chi, i, j, K))
         value = chi.iat[self.nodes.index(i), self.nodes.index(j)]
         return f"Their χ is {number_text(value)}. Separation would put it between {low} and {high}."
+
+# %% ../nbs/appendix/problem_explorers.ipynb #cf16ed9e
+class EstimateExplorer(Explorer):
+    """Choose the sample size and the noise, and compare the estimate with the truth."""
+
+    def __init__(self, net: Graph) -> None:
+        self.net = as_network(net)
+        self.events = ipywidgets.FloatLogSlider(
+            100, min=1, max=4, step=0.25, description="events", readout_format=".0f"
+        )
+        self.noise = ipywidgets.FloatSlider(
+            0, max=0.3, step=0.01, description="noise", readout_format=".0%"
+        )
+        super().__init__(
+            "Drag the size of the sample, and the log-normal noise.", self.events, self.noise
+        )
+
+    def view(self) -> View:
+        rng = np.random.default_rng(0)
+        X = self.net.sample(round(self.events.value), rng=rng)
+        estimate = estimate_tropical_covariance(X * rng.lognormal(0, self.noise.value, X.shape))
+        truth = tropical_covariance(self.net).astype(float)
+        error = number_text(abs(estimate - truth).max(axis=None))
+        lines = [f"The estimate, then the truth. The largest error is {error}."]
+        return View(draw(self.net), lines, [estimate.round(3), truth.round(3)])

@@ -13,7 +13,7 @@ import numpy as np
 
 from .arithmetic import float_logs, suited
 from .checks import Array, is_frame, matrix, out_of_range, rows_in_order
-from .runtime import kernel
+from .runtime import in_threads, kernel
 from .simd import multiply
 
 # %% auto #0
@@ -188,6 +188,18 @@ def support_order(C: Array) -> Array | None:
     return order if _sort_support(np.ascontiguousarray(C != 0), order) == len(C) else None
 
 
+def _reordered(M: Array, order: Array) -> Array:
+    """`M` with rows and columns in this order, a few rows at a time so that they stay in cache."""
+    result = np.empty(M.shape, M.dtype)
+
+    def fill(start: int) -> None:
+        for i in range(start, min(start + 256, len(M)), 16):
+            M[order[i : i + 16]].take(order, axis=1, out=result[i : i + 16], mode="clip")
+
+    in_threads(fill, range(0, len(M), 256))
+    return result
+
+
 def closure(C: Array, order: Array | None, plus: bool = False) -> Array:
     """The Kleene star, given the `support_order`. No cycle may weigh more than 1."""
     one, n = 0 if plus else 1, len(C)
@@ -199,9 +211,8 @@ def closure(C: Array, order: Array | None, plus: bool = False) -> Array:
         np.fill_diagonal(S, one)
         return S
     shuffled = (order != np.arange(n)).any()
-    S = C.take(order, 0).take(order, 1) if shuffled else C.copy()
+    S = _reordered(C, order) if shuffled else C.copy()
     np.fill_diagonal(S, one)
     sample = S[:: max(1, n // 64)] != (-math.inf if plus else 0)
     _close(S, plus, dense=S.dtype in _TAME and np.count_nonzero(sample) * 20 > sample.size)
-    back = np.argsort(order)
-    return S.take(back, 0).take(back, 1) if shuffled else S
+    return _reordered(S, np.argsort(order)) if shuffled else S

@@ -5,6 +5,7 @@
 # %% ../nbs/appendix/searching.ipynb #0215a059
 from __future__ import annotations
 
+import math
 import time
 import traceback
 from collections import deque
@@ -58,9 +59,10 @@ def reports(
 ) -> Generator[Report, None, None]:
     """Reports on all the pieces from `start` on, in order."""
     workers = workers or (max(1, sum(client.nthreads().values())) if client else loky.cpu_count())
-    patience = time.monotonic() + 1
+    patience = math.inf
     while start < family.pieces and not client and (workers == 1 or time.monotonic() < patience):
         yield try_pieces(conjecture, family, range(start, start := start + 1))
+        patience = min(patience, time.monotonic() + 2)  # the first piece may have had to compile
     if start == family.pieces:
         return
 

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from .checks import Node
-from .pictures import label_text
-from .trek_formulas import latex_label
+from .pictures import label_text, latex_label
 
 # %% auto #0
 __all__ = ['Member', 'Notation', 'Factor', 'Factorisation']

@@ -92,12 +92,15 @@ def separation_tables(children: Array, criterion: str, through: Array | None = N
 
 
 def _inner_nodes(net: WeightedDAG) -> Array:
-    flows = inflows(net, range(len(net)), [])
-    star = np.array([flow.best for flow in flows.values()]).T  # star[s, t], from s to t
+    flows = inflows(net, net.numbering.tolist(), [])
+    star = np.array([flow.best[net.numbering] for flow in flows.values()]).T  # from row to column
     through = np.zeros((len(net), len(net)), np.uint32)
     for k in range(len(net)):
-        via = star[:k, k, None] + star[k, k + 1 :]
-        through[:k, k + 1 :] |= (via + tolerance(star) >= star[:k, k + 1 :]) * np.uint32(1 << k)
+        above, below = (np.flatnonzero(side > -np.inf) for side in (star[:, k], star[k]))
+        s, t = np.ix_(above[above != k], below[below != k])
+        through[s, t] |= (star[s, k] + star[k, t] + tolerance(star) >= star[s, t]) * np.uint32(
+            1 << k
+        )
     return through
 
 # %% ../nbs/appendix/statements.ipynb #a6538df8
@@ -113,17 +116,19 @@ class Independences(Set[Statement]):
     @classmethod
     def of(cls, G: DAG, criterion: str, budget: float = STATEMENT_BUDGET) -> Independences:
         """All the separations of `G`, if it has no more than `budget` sets of nodes."""
-        n, core = len(G), G.core
+        n, place = len(G), {node: v for v, node in enumerate(G.nodes)}
         if n > 30 or 2**n > budget:
             advice = "query single statements" if n > 30 else f"pass budget=2**{n}"
             raise BudgetError(f"a graph on {n} nodes has 2**{n} conditioning sets; {advice}")
-        children = np.array([[sum(1 << c for c in row) for row in core.children]])
+        children = [0] * n
+        for u, v in G.edges:
+            children[place[u]] |= 1 << place[v]
         through = (
             _inner_nodes(G)
             if criterion == "critical" and isinstance(G, WeightedDAG) and n
             else None
         )
-        return cls(core.labels, separation_tables(children, criterion, through)[0])
+        return cls(G.nodes, separation_tables(np.array([children]), criterion, through)[0])
 
     @classmethod
     def _from_iterable(cls, statements: Iterable[Any]) -> frozenset[Any]:
@@ -180,7 +185,7 @@ class Independences(Set[Statement]):
                 and self >= other
                 and self <= other
             )
-        return np.array_equal(self._table, bits)
+        return bool((self._table == bits).all())
 
     def __hash__(self) -> int:
         counts = np.bitwise_count(self._table).sum(axis=1).tolist()

@@ -6,34 +6,18 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .checks import Node, Number
-from .pictures import label_text
+from .pictures import label_text, latex_label
 
 # %% auto #0
-__all__ = ['latex_label', 'Symbol', 'Formula', 'FormulaMatrix']
+__all__ = ['Symbol', 'Formula', 'FormulaMatrix']
 
-# %% ../nbs/appendix/trek_formulas.ipynb #1956d297
-_SPECIAL = {"\\": r"\backslash ", "^": r"\hat{}", "~": r"\sim ", "<": r"\lt ", ">": r"\gt "}
-
-
-def latex_label(label: Node) -> str:
-    """A label as LaTeX for maths mode, which shows it as it is written."""
-    if (text := label_text(label)).isascii() and text.isdigit():
-        return text
-    runs = re.split(r"([\\^~<>{}$&#%_])", " ".join(text.split()))
-    return "".join(
-        _SPECIAL.get(run, f"\\{run}") if i % 2 else rf"\text{{{run}}}"
-        for i, run in enumerate(runs)
-        if run
-    )
-
-# %% ../nbs/appendix/trek_formulas.ipynb #d7ca62f3
+# %% ../nbs/appendix/trek_formulas.ipynb #8e18ff52
 class Symbol(NamedTuple):
     """An entry of the matrix "c", "c*" or "ω"."""
 

@@ -1,22 +1,29 @@
 """Keep the notebooks' stored outputs and their exported modules up to date.
 
 python tools/notebooks.py run [NOTEBOOK ...]   run notebooks and store what they show
+python tools/notebooks.py test [NOTEBOOK ...]  run notebooks and store nothing
 python tools/notebooks.py check                fail if mlbn_nb/ is not what nbs/ exports
 """
 
 import argparse
 import filecmp
+import multiprocessing
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from traceback import format_exc
 
 import nbformat
 from nbclient import NotebookClient
+from traitlets.config import Config
 
 ROOT = Path(__file__).resolve().parents[1]
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+NO_HISTORY = Config({"HistoryManager": {"enabled": False}})
 LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -41,14 +48,43 @@ def run(path: Path) -> None:
                 output.get("data", {}).pop(LIVE_WIDGET, None)
                 if "execution_count" in output:
                     output.execution_count = None
-                if output.get("name") == "stderr":
-                    print(f"{path.name} wrote to standard error:\n{output.text}", file=sys.stderr)
+            for output in [out for out in cell.outputs if out.get("name") == "stderr"]:
+                print(output.text, file=sys.stderr)  # progress and warnings are not results
+                cell.outputs.remove(output)
     nbformat.write(notebook, path)
 
 
 def only_live(data: dict[str, object]) -> bool:
     """Whether an output is a widget with nothing to show once the kernel is gone."""
     return set(data) == {LIVE_WIDGET, "text/plain"}
+
+
+def failure(path: Path) -> str:
+    """Run a notebook's cells in this process, showing their results to no one."""
+    from IPython.core.interactiveshell import InteractiveShell
+    from IPython.utils.capture import capture_output
+
+    os.chdir(path.parent)
+    shell, errors = InteractiveShell.instance(config=NO_HISTORY), []
+    # IPython reports here what a cell raises, and also what a picture or a widget callback does.
+    shell.showtraceback = shell.showsyntaxerror = lambda *_, **__: errors.append(format_exc())
+    for number, cell in enumerate(nbformat.read(path, as_version=4).cells):
+        if cell.cell_type == "code":
+            with capture_output():
+                shell.run_cell(cell.source)
+            if errors:
+                return f"{path.name}, cell {number}:\n{errors[0]}"
+    return ""
+
+
+def failures(paths: list[Path]) -> list[str]:
+    """Run each notebook in a process of its own, forked from one that has done the imports."""
+    context = multiprocessing.get_context("forkserver")
+    libraries = ["IPython", "nbformat", "numba.np.arraymath", "numba.np.linalg", "pandas"]
+    libraries += ["anywidget", "matplotlib.figure", "networkx", "scipy.stats", "sympy"]
+    context.set_forkserver_preload(libraries)
+    with ProcessPoolExecutor(mp_context=context, max_tasks_per_child=1) as pool:
+        return list(filter(None, pool.map(failure, paths)))
 
 
 def stale_modules() -> list[str]:
@@ -68,13 +104,20 @@ def stale_modules() -> list[str]:
 def main() -> None:
     """Do what the command line asks."""
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("action", choices=["run", "check"])
+    parser.add_argument("action", choices=["run", "test", "check"])
     parser.add_argument("notebooks", nargs="*", type=Path)
     arguments = parser.parse_args()
+    everything = sorted([*ROOT.glob("nbs/*.ipynb"), *ROOT.glob("nbs/appendix/*.ipynb")])
+    paths = [path.resolve() for path in arguments.notebooks] or everything
     if arguments.action == "run":
-        everything = [*ROOT.glob("nbs/*.ipynb"), *ROOT.glob("nbs/appendix/*.ipynb")]
-        for path in arguments.notebooks or sorted(everything):
+        for path in paths:
             run(path)
+    elif arguments.action == "test":
+        failed = failures(paths)
+        print(
+            *failed, f"notebooks: {len(paths) - len(failed)} passed, {len(failed)} failed", sep="\n"
+        )
+        sys.exit(bool(failed))
     elif stale := stale_modules():
         sys.exit(f"Out of step with nbs/: {', '.join(stale)}. Run `make export`.")
 

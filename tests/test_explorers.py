@@ -1,0 +1,91 @@
+"""The explorers of the max-linear chapters, driven without a browser, and their pictures."""
+
+import xml.etree.ElementTree as ET
+
+import pytest
+
+import mlbn_nb as mlbn
+
+ODD = ["<b>&amp;", 'say "hi" \\N', "$x_1$\nZürich", ("a", 1)]
+WEIGHTED = [
+    mlbn.CascadeExplorer,
+    mlbn.SeparationExplorer,
+    mlbn.EquivalenceExplorer,
+    mlbn.TrekExplorer,
+    mlbn.RankExplorer,
+    mlbn.LadderExplorer,
+    mlbn.MaxoidExplorer,
+    mlbn.InequalityExplorer,
+    mlbn.TailBoundsExplorer,
+    mlbn.EstimateExplorer,
+    lambda net: mlbn.ContextExplorer(net, {ODD[1]: 1.5}),
+]
+
+
+def text(explorer):
+    return " ".join(explorer.shown.lines)
+
+
+def odd_diamond():
+    weights = {
+        (ODD[u - 1], ODD[v - 1]): w for (u, v), w in mlbn.diamond([2, 3, 5, 1]).weights.items()
+    }
+    return mlbn.MaxLinearNetwork(weights)
+
+
+@pytest.mark.parametrize("build", WEIGHTED)
+def test_every_click_works_on_a_graph_with_odd_labels(build):
+    explorer = build(odd_diamond().to_networkx())
+    for kind in filter(lambda kind: hasattr(explorer, f"click_{kind}"), ("node", "edge")):
+        for index in range(4):
+            explorer.receive({"kind": kind, "index": index})
+            assert "Not possible" not in text(explorer)
+    assert "<b>" not in explorer.screen.content and "&lt;b&gt;&amp;amp;" in explorer.screen.content
+
+
+def test_labels_stay_text_in_pictures(tmp_path):
+    picture = mlbn.draw(odd_diamond(), weights=False)
+    shown = {e.text for e in ET.fromstring(picture.svg()).iter("{http://www.w3.org/2000/svg}text")}
+    assert shown == {line for label in ODD for line in str(label).splitlines()}
+    for suffix, start in (".png", b"\x89PNG"), (".pdf", b"%PDF"), (".svg", b"<svg"):
+        picture.save(tmp_path / f"picture{suffix}")
+        assert (tmp_path / f"picture{suffix}").read_bytes().startswith(start)
+    with pytest.raises(mlbn.BudgetError, match="too many to draw"):
+        mlbn.draw(mlbn.chain(5000))
+
+
+def test_reversing_edges():
+    explorer = mlbn.EquivalenceExplorer(mlbn.tailed_cassiopeia())
+    explorer.receive({"kind": "edge", "index": 5})
+    assert "unshielded collider 7 → 6 ← 3" in text(explorer)
+    explorer.receive({"kind": "edge", "index": 4})
+    assert "same class" in text(explorer)
+    triangle = mlbn.EquivalenceExplorer(mlbn.complete_dag(3))
+    triangle.receive({"kind": "edge", "index": 1})
+    assert "cycle" in text(triangle)
+
+
+def test_dragging_a_weight():
+    treks, ladder = (
+        mlbn.TrekExplorer(mlbn.diamond([2, 3, 5, 1]), 2, 4),
+        mlbn.LadderExplorer(mlbn.diamond([2, 3, 5, 1]), 1, 4, 2),
+    )
+    assert "heaviest trek is 2 ← 1 → 2 → 4" in text(treks) and "✓ C*" in text(ladder)
+    for explorer in treks, ladder:
+        explorer.receive({"kind": "edge", "index": 3})
+        explorer.weight.value = 4
+    assert "heaviest trek is 2 ← 1 → 3 → 4, of weight 24" in text(treks) and "✓" not in text(ladder)
+
+    ranks = mlbn.RankExplorer(mlbn.chain(4, 2), 1, 4, {2, 3})
+    assert "rank 1" in text(ranks)
+    ranks.edge.value, ranks.weight.value = (2, 3), 0.25
+    assert "rank 2" in text(ranks)
+
+
+def test_editing_a_matrix():
+    explorer = mlbn.MatrixExplorer([[6, 3, 0], [0, 8, 4], [6, 4, 2]])
+    assert "96: singular" in text(explorer)
+    explorer.cells[-1].value = 3
+    assert "144: not singular" in text(explorer)
+    explorer.cells[0].value = -1
+    assert "Not possible" in text(explorer)

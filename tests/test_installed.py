@@ -1,0 +1,104 @@
+"""The wheel, outside the checkout: `mlbn paper` in a real browser, and the template's export."""
+
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+import zipfile
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).resolve().parents[1]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The environment variables under which Python finds an unpacked wheel first."""
+    folder = tmp_path_factory.mktemp("wheel")
+    skipped = shutil.ignore_patterns(".*", "__pycache__", "_docs", "*.egg-info", "build")
+    source = shutil.copytree(ROOT, folder / "source", ignore=skipped)
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
+    subprocess.run(build, cwd=source, check=True, capture_output=True)
+    zipfile.ZipFile(next(source.glob("dist/*.whl"))).extractall(folder / "site")
+    private = {f"JUPYTER_{kind}_DIR": str(folder / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    return os.environ | private | {"PYTHONPATH": str(folder / "site")}
+
+
+@pytest.fixture
+def lab(installed, tmp_path):
+    """The address and token of a running `mlbn paper`."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-c", "from mlbn_nb.cli import main; main()", "paper", "paper"]
+    command += ["--no-browser", f"--port={port}", "--LabApp.expose_app_in_browser=True"]
+    command += [
+        "--LabApp.news_url=",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    options = {"cwd": tmp_path, "env": installed, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **options) as server:
+        found = (
+            re.search(r"(http://127.0.0.1:\d+)/\S*token=(\w+)", line) for line in server.stderr
+        )
+        address, token = next(filter(None, found)).groups()
+        while server.poll() is None:  # the address is printed just before the server listens
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.1)
+        yield address, token
+        server.terminate()
+        server.communicate()
+
+
+def test_a_click_in_jupyterlab_changes_the_verdict(lab):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium and not os.getenv("CI"):
+        pytest.skip("Chromium is not installed")
+    address, token = lab
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        urllib.request.urlopen(f"{address}/api/contents")
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
+        page.set_default_timeout(120_000)
+        page.goto(f"{address}/lab/tree/03_separation.ipynb?token={token}")
+        panel = "window.jupyterapp?.shell.currentWidget"
+        page.wait_for_function(f"{panel}?.sessionContext?.session?.kernel?.status == 'idle'")
+        page.evaluate(f"""async () => {{
+            const notebook = {panel}.content;
+            const isExplorer = (cell) => cell.model.sharedModel.source.includes("Explorer(");
+            notebook.activeCellIndex = notebook.widgets.findIndex(isExplorer);
+            await window.jupyterapp.commands.execute("notebook:run-all-above");
+            await window.jupyterapp.commands.execute("notebook:run-cell");
+            await notebook.scrollToItem(notebook.activeCellIndex);
+        }}""")
+        view = page.locator(".jupyter-widgets .mlbn-view")
+        expect(view).to_contain_text("d-connected by 1 → 4 ← 2 → 5 ← 3", timeout=120_000)
+        view.locator('[data-part="node-4"]').click()  # takes node 5 out of K
+        expect(view).to_contain_text("Is 1 ⊥ 3 | {4}?", timeout=30_000)
+        expect(view).to_contain_text("d-separated")
+
+
+def test_the_template_exports_a_module(installed, tmp_path):
+    template = Path(installed["PYTHONPATH"], "mlbn_nb", "nbs", "_template.ipynb")
+    shutil.copy(template, tmp_path / "_my_copy.ipynb")
+    last_cell = "".join(json.loads(template.read_bytes())["cells"][-1]["source"])
+    script = last_cell.replace("# export(", "export(")
+    script += (
+        "\nimport my_problem; print(my_problem.gauges_saved.__module__, my_problem.mlbn.__file__)"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=tmp_path, env=installed, text=True
+    )
+    assert printed.startswith(f"my_problem {installed['PYTHONPATH']}")

@@ -1,0 +1,139 @@
+"""Graphs, networks and simulation."""
+
+import copy
+import math
+import pickle
+from itertools import pairwise
+
+import definitions
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from scipy import stats
+
+import mlbn_nb as mlbn
+from mlbn_nb import runtime
+
+
+@pytest.mark.parametrize(
+    ("build", "error", "message"),
+    [
+        (lambda: mlbn.DAG([(0, 1), (1, 2), (2, 3), (3, 1)]), ValueError, "1 -> 2 -> 3 -> 1"),
+        (lambda: mlbn.DAG([("a", "a")]), ValueError, "self-loop: 'a'"),
+        (lambda: mlbn.DAG(nx.path_graph(3)), TypeError, "undirected"),
+        (lambda: mlbn.DAG(["ab"]), TypeError, "not an edge"),
+        (lambda: mlbn.DAG([(1, 2, 0.5)]), TypeError, "not an edge"),
+        (lambda: mlbn.MaxLinearNetwork([(1, 2)]), TypeError, "needs edge weights"),
+        (lambda: mlbn.MaxLinearNetwork(nx.DiGraph([(1, 2)])), ValueError, "1 -> 2 has no"),
+        (lambda: mlbn.MaxLinearNetwork({(1, 2): "3"}), TypeError, "1 -> 2"),
+        (lambda: mlbn.MaxLinearNetwork.from_matrix([[0, 1]]), ValueError, "square"),
+        (lambda: mlbn.MaxLinearNetwork.from_matrix([[0]], "ab"), ValueError, "distinct nodes"),
+        (lambda: mlbn.MaxLinearNetwork({}, [1], stats.norm()), ValueError, "negative"),
+        (lambda: mlbn.MaxLinearNetwork({}, [1], stats.poisson(1)), TypeError, "continuous"),
+        (lambda: mlbn.MaxLinearNetwork({}, [1, 2], {1: stats.expon()}), ValueError, "node 2"),
+        (lambda: mlbn.diamond().sample(-1), ValueError, "at least 0"),
+        (lambda: mlbn.diamond().heaviest_path(1, "4"), ValueError, "did you mean 4"),
+    ],
+)
+def test_bad_input(build, error, message):
+    with pytest.raises(error, match=message):
+        build()
+
+
+@pytest.mark.parametrize("weight", [0, -1, math.nan, math.inf])
+def test_bad_weights(weight):
+    with pytest.raises(ValueError, match="'a' -> 'b'"):
+        mlbn.MaxLinearNetwork({("a", "b"): weight})
+
+
+def test_graphs_are_immutable_and_picklable():
+    net = mlbn.MaxLinearNetwork({((0, 1), "b"): 2}, ["alone"], stats.lognorm(2))
+    for G in net, mlbn.DAG(net):
+        assert pickle.loads(pickle.dumps(G)) == G == copy.deepcopy(G)
+        with pytest.raises(AttributeError):
+            G.edges = ()
+    with pytest.raises(TypeError):
+        net.weights[(0, 1), "b"] = 3
+    assert net != mlbn.MaxLinearNetwork(net.weights, net.nodes)
+    assert list(net.sample(1).columns) == ["alone", (0, 1), "b"]
+
+
+@given(definitions.networks())
+def test_round_trips(net):
+    assert mlbn.MaxLinearNetwork(net.to_networkx()) == net
+    assert mlbn.MaxLinearNetwork.from_matrix(net.matrix.iloc[:, ::-1]) == net
+    transposed = nx.to_numpy_array(net.to_networkx()).T
+    assert mlbn.MaxLinearNetwork.from_matrix(transposed, net.nodes) == net
+
+
+def test_the_empty_graph():
+    net = mlbn.MaxLinearNetwork({})
+    assert net.sample(3).shape == (3, 0) and net.cdf({}) == 1 and net.minimum_dag() == net
+    assert mlbn.markov_class_size(net) == 1 and list(mlbn.markov_class(net)) == [mlbn.DAG()]
+    assert len(mlbn.independences(net, "critical")) == 0
+    for matrix in mlbn.tropical_covariance, mlbn.tail_dependence, mlbn.gaussian_covariance:
+        assert matrix(net).shape == (0, 0)
+    assert "<svg" in mlbn.draw(net).svg()
+
+
+@given(definitions.networks())
+def test_heaviest_paths_and_minimum_dag(net):
+    needed = set()
+    for u in net:
+        for v in set(net) - {u}:
+            paths = definitions.path_weights(net, u, v)
+            found = net.heaviest_path(u, v)
+            assert paths[tuple(found)] == max(paths.values()) if paths else found is None
+            if paths.pop((u, v), 0) > max(paths.values(), default=0):
+                needed.add((u, v))
+    for version in net, definitions.as_floats(net, 0.1):
+        assert set(version.minimum_dag().edges) == needed
+
+
+def test_a_very_long_chain():
+    n = 100_000
+    net = mlbn.MaxLinearNetwork(dict.fromkeys(list(pairwise(range(n)))[::-1], 0.1))
+    assert net.heaviest_path(0, n - 1) == mlbn.connecting_path(net, 0, n - 1) == list(range(n))
+    assert not mlbn.is_independent(net, 0, n - 1) and mlbn.is_separated(net, 0, n - 1, 77)
+    assert mlbn.markov_class_size(net) == n and len(next(mlbn.treks(net, 0, n - 1)).right) == n
+    assert mlbn.covariance_rank(net, 0, n - 1) == 1 and net.sample(2, rng=0).shape == (2, n)
+
+
+@pytest.mark.parametrize(
+    "laws",
+    [
+        None,
+        mlbn.frechet(3, 2),
+        stats.lognorm(1),
+        [stats.expon(), mlbn.frechet(), stats.uniform(0, 2), stats.gamma(2)],
+    ],
+)
+def test_samples_follow_the_distribution_function(laws):
+    weights = {(3, 4): 0.5, (1, 2): 0.7, (1, 3): 1.2, (2, 4): 1.1}
+    net = mlbn.MaxLinearNetwork(weights, innovations=laws)
+    X, star = net.sample(100_000, rng=0), mlbn.kleene_star(net)
+    for level in 0.3, 0.8:
+        x = X.quantile(level)
+        bounds = {s: min(x[k] / star.loc[k, s] for k in net if star.loc[k, s]) for s in net}
+        expected = math.prod(net.innovations[s].cdf(t) for s, t in bounds.items())
+        assert net.cdf(x) == pytest.approx(expected)
+        assert (x >= X).all(axis=1).mean() == pytest.approx(expected, abs=0.006)
+    assert np.allclose(net.sample(50, rng=1, log=True), np.log(net.sample(50, rng=1)))
+
+
+def test_one_seed_gives_one_answer_at_any_thread_count(monkeypatch):
+    net = mlbn.random_network(40, 0.2, rng=0)
+    threaded = net.sample(20_000, rng=5)
+    monkeypatch.setattr(runtime, "THREADS", 1)
+    pd.testing.assert_frame_equal(net.sample(20_000, rng=5), threaded)
+    assert threaded[1].is_unique
+
+
+def test_samples_beyond_floats_are_refused():
+    net = mlbn.chain(400, 10.0)
+    with pytest.raises(ValueError, match="log=True"):
+        net.sample(3, rng=0)
+    X = net.sample(3, rng=0, log=True)
+    assert (X[400] >= X[1] + 399 * math.log(10) - 1e-6).all()

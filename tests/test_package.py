@@ -1,0 +1,116 @@
+"""The package as a whole: its names, its imports, its README, and life among threads and forks."""
+
+import ast
+import graphlib
+import json
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+
+import mlbn_nb as mlbn
+from mlbn_nb.runtime import kernel
+
+ROOT = Path(__file__).resolve().parents[1]
+MODULES = {path.stem: path for path in (ROOT / "mlbn_nb").glob("[!_]*.py")}
+NOTEBOOKS = [*ROOT.glob("nbs/*.ipynb"), *ROOT.glob("nbs/appendix/*.ipynb")]
+
+
+def python(script):
+    return subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120).split()
+
+
+def test_every_public_name_exists_and_shadows_no_module():
+    assert all(getattr(mlbn, name) is not None for name in mlbn.__all__)
+    assert not MODULES.keys() & set(mlbn.__all__)
+
+
+def test_imports_run_one_way():
+    def imported(path):
+        nodes = [n for n in ast.parse(path.read_text()).body if isinstance(n, ast.ImportFrom)]
+        return {n.module or alias.name for n in nodes if n.level for alias in n.names}
+
+    order = graphlib.TopologicalSorter({name: imported(path) for name, path in MODULES.items()})
+    assert set(order.static_order()) >= MODULES.keys()
+
+
+def test_the_mathematics_imports_nothing_that_draws():
+    names = [name for name in MODULES if not re.search("explorers|widgets|controls|ladder", name)]
+    script = f"""
+import importlib, sys, mlbn_nb as mlbn
+mlbn.is_separated(mlbn.DAG([(1, 2)]), 1, 2)
+print(*{{"pandas", "networkx"}} & set(sys.modules), "then")
+for name in {names}:
+    importlib.import_module("mlbn_nb." + name)
+print(*{{"matplotlib", "ipywidgets", "sympy"}} & set(sys.modules))
+"""
+    assert python(script) == ["then"]
+
+
+def test_the_readme_example_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+    exec(example, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", example)
+
+
+def test_links_lead_somewhere():
+    texts = {page: page.read_text() for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
+    for path in NOTEBOOKS:
+        cells = json.loads(path.read_bytes())["cells"]
+        texts[path] = "".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
+    links = [
+        (page, link)
+        for page, text in texts.items()
+        for link in re.findall(r"\]\(([\w./-]+\.\w+)[#)]", text)
+    ]
+    assert links and not [
+        (page.name, link) for page, link in links if not (page.parent / link).exists()
+    ]
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("nbs/[0-9]*.ipynb")), ids=lambda path: path.stem)
+def test_a_chapter_reads_without_a_kernel(path):
+    stored = path.read_text()
+    assert '"image/png"' in stored and "widget-view" not in stored
+    assert "errata" in path.stem or "Run this cell to play" in stored
+
+
+def test_calls_from_several_threads():
+    A, net = np.random.default_rng(0).random((300, 300)), mlbn.random_network(30, 0.2, rng=0)
+
+    def work(_):
+        sample = net.sample(20_000, rng=1).sum(axis=None)
+        return mlbn.tropical_matmul(A, A).sum(), sample, mlbn.draw(mlbn.diamond()).svg()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(work, range(8))) == {work(0)}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forking is Linux's habit")
+def test_a_fork_after_a_threaded_kernel():
+    script = """
+import multiprocessing, numpy as np, mlbn_nb as mlbn
+def work(x):
+    return mlbn.tropical_matmul(np.full((300, 300), x), np.full((300, 300), x))[-1, -1]
+work(1.0)
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(*pool.map(work, [2.0, 3.0]))
+"""
+    assert python(script) == ["4.0", "9.0"]
+
+
+def test_kernels_work_with_nowhere_to_keep_them(monkeypatch):
+    def refuse(_locator):
+        raise PermissionError("read-only")
+
+    def double(x):
+        return 2 * x
+
+    monkeypatch.setattr(numba.core.caching._CacheLocator, "ensure_cache_path", refuse)
+    assert kernel(double)(21) == 42

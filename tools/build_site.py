@@ -1,0 +1,143 @@
+"""Build the paper, the manual and the API reference as a static site in _docs/."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import mlbn_nb
+
+ROOT = Path(__file__).resolve().parents[1]
+PARTS = {
+    "0": "Max-linear networks",
+    "1": "Lattice models",
+    "2": "Fixed weights and observations",
+    "3": "Learning from data",
+    "4": "Open problems",
+}
+SETTINGS = {
+    "project": "mlbn_nb",
+    "html_title": "mlbn_nb",
+    "html_theme": "furo",
+    "html_show_copyright": False,
+    "html_copy_source": False,
+    "html_static_path": ["static"],
+    "html_css_files": ["site.css"],
+    "extensions": ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.mathjax", "sphinx-mathjax-offline"],
+    "myst_enable_extensions": ["dollarmath"],
+    "myst_dmath_double_inline": True,
+    "myst_heading_anchors": 3,
+    "nb_execution_mode": "off",
+    "nb_render_markdown_format": "myst",
+    "autodoc_member_order": "bysource",
+    "autodoc_preserve_defaults": True,
+    "autodoc_typehints": "none",
+    "exclude_patterns": ["_build", "jupyter_execute"],
+    "default_role": "code",
+    "toc_object_entries_show_parents": "hide",
+}
+STYLE = """
+div.cell_output img { max-width: 100%; height: auto; background: white; border-radius: 6px; }
+div.cell_output .text_html, div.cell_output div.math { overflow-x: auto; }
+div.cell_output .output.text_plain pre, div.cell_output .output.stream pre { white-space: pre-wrap; }
+.mlbn-view { display: flex; flex-wrap: wrap; gap: 0 1.5em; align-items: flex-start; }
+.mlbn-text { flex: 1 1 16em; }
+.mlbn-text p { margin: 0.3em 0; }
+"""
+
+
+def copy_notebook(source: Path, target: Path) -> None:
+    """Copy a notebook without nbdev's directives, its module's imports or its widgets' views."""
+    notebook = json.loads(source.read_bytes())
+    for cell in notebook["cells"]:
+        text = "".join(cell["source"])
+        if cell["cell_type"] == "code":
+            if re.match(r"#\| (export|default_exp \w+)$", text, re.M) and source.stem[0] != "_":
+                cell["metadata"]["tags"] = ["remove-cell"]
+            elif (
+                text.startswith("#| exports") and text.count("\n") > 30 and source.stem[0].isdigit()
+            ):
+                cell["metadata"]["tags"] = ["hide-input"]  # long library code folds away
+            cell["source"] = re.sub(r"^#\| (exports|default_exp).*\n?", "", text, flags=re.M)
+        for output in cell.get("outputs", []):
+            picture = output.get("metadata", {}).get("image/png", {})
+            if "width" in picture:
+                cell["metadata"]["mystnb"] = {"image": {"width": f"{picture['width']:.0f}px"}}
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_text(json.dumps(notebook), encoding="utf-8")
+
+
+def contents(caption: str, pages: list[Path], *, hidden: bool = True) -> str:
+    """One part of the table of contents."""
+    entries = "\n".join(page.with_suffix("").as_posix() for page in pages)
+    options = f":caption: {caption}\n:maxdepth: 1\n" + ":hidden:\n" * hidden
+    return f"```{{toctree}}\n{options}\n{entries}\n```\n"
+
+
+def reference() -> str:
+    """The page that lists every public name with its docstring."""
+    lines = ["API reference", "=============", "", "Every name is `mlbn_nb.NAME`.", ""]
+    for module, names in mlbn_nb._PUBLIC.items():
+        lines += [module, "-" * len(module), "", f".. automodule:: mlbn_nb.{module}", ""]
+        for name in names.split():
+            value = getattr(mlbn_nb, name)
+            kind = "class" if isinstance(value, type) else "function" if callable(value) else "data"
+            lines += [f".. auto{kind}:: {name}", *["   :members:"] * (kind == "class"), ""]
+    return "\n".join(lines)
+
+
+def main() -> None:
+    """Lay out the sources in a scratch folder, and run Sphinx on it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for notebook in [*ROOT.glob("nbs/*.ipynb"), *ROOT.glob("nbs/appendix/*.ipynb")]:
+            copy_notebook(notebook, folder / notebook.relative_to(ROOT / "nbs"))
+        (folder / "docs").mkdir()
+        for page in ROOT.glob("docs/*.md"):
+            text = page.read_text(encoding="utf-8").replace("](../nbs/", "](../")
+            (folder / "docs" / page.name).write_text(text, encoding="utf-8")
+
+        def pages(pattern: str) -> list[Path]:
+            return sorted(page.relative_to(folder) for page in folder.glob(pattern))
+
+        parts = [contents(caption, pages(f"{digit}*.ipynb")) for digit, caption in PARTS.items()]
+        parts.append(
+            contents("Manual", [*pages("docs/*.md"), *map(Path, ("_template", "api", "appendix"))])
+        )
+        index = json.loads((folder / "index.ipynb").read_bytes())
+        index["cells"].append(
+            {"cell_type": "markdown", "id": "contents", "metadata": {}, "source": "\n".join(parts)}
+        )
+        files = {
+            "index.ipynb": json.dumps(index),
+            "appendix.md": "# Appendix\n\n"
+            + contents("Machinery", pages("appendix/*"), hidden=False),
+            "api.rst": reference(),
+            "conf.py": "\n".join(f"{name} = {value!r}" for name, value in SETTINGS.items()),
+            "static/site.css": STYLE,
+        }
+        for name, text in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+        options = ["--quiet", "--fail-on-warning", "--keep-going", "--jobs", "auto"]
+        command = [
+            sys.executable,
+            "-m",
+            "sphinx",
+            *options,
+            "-d",
+            "_build/cache",
+            ".",
+            "_build/html",
+        ]
+        subprocess.run(command, cwd=folder, check=True)
+        shutil.rmtree(ROOT / "_docs", ignore_errors=True)
+        shutil.copytree(folder / "_build" / "html", ROOT / "_docs")
+    print("Open _docs/index.html")
+
+
+if __name__ == "__main__":
+    main()
