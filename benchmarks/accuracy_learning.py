@@ -55,7 +55,7 @@ def simulated() -> None:
     """One river for each kind, trouble and size, each with a seed of its own."""
     jobs = [(kind, trouble, size) for kind in KINDS for trouble in TROUBLES for size in SIZES]
     rows = []
-    for seed, (kind, trouble, size) in enumerate(jobs, 10_000):
+    for seed, (kind, trouble, size) in enumerate(jobs, 50_000):
         made_up = simulate_river(*size, kind, **TROUBLES[trouble], rng=seed)
         labels = {"kind": kind, "trouble": trouble, "gauges": size[0], "all": len(jobs)}
         rows.append(labels | wrong_shares((made_up.events, made_up.river)))
@@ -66,7 +66,7 @@ def simulated() -> None:
     print(f"\nAgainst QTree the default wins {lead[1]}, ties {lead[0]} and loses {lead[-1]}.")
 
     edges = []
-    for seed, (kind, trouble, _) in enumerate(jobs[:: len(SIZES)], 20_000):
+    for seed, (kind, trouble, _) in enumerate(jobs[:: len(SIZES)], 60_000):
         made_up = simulate_river(30, 500, kind, **TROUBLES[trouble], rng=seed)
         fit = learn_tree(made_up.events, rng=0, progress=False)
         edges.append(fit.table.assign(right=[made_up.river.has_edge(*e) for e in fit.edges]))
@@ -94,23 +94,40 @@ def mean_shares(cases: Iterable[Case]) -> pd.Series:
     return pd.DataFrame(map(wrong_shares, cases)).mean()
 
 
+def forecast_quality(table: pd.DataFrame) -> dict[str, float]:
+    """Hide each gauge in turn in the ten largest floods, which the fit has not seen."""
+    largest = table.rank(pct=True).mean(axis=1).nlargest(10).index
+    fit = learn_tree(table.drop(largest), subsamples=1, progress=False)
+    rows = [
+        [event[gauge], *fit.explain(event.drop(gauge), draws=1000, rng=0).forecast(gauge)]
+        for _, event in table.loc[largest].iterrows()
+        for gauge in event.index[event > 0]
+    ]
+    read, low, middle, high = np.transpose(rows)
+    return {
+        "% within the 90% interval": 100 * np.mean((low <= read) & (read <= high)),
+        "% above it": 100 * np.mean(read > high),
+        "median factor off": np.exp(np.median(abs(np.log(middle / read)))),
+    }
+
+
 def real(folder: Path) -> None:
-    """Wrong edges on each river as it is; percentages on 20 degraded copies in mixed units."""
-    counts, shares = {}, {}
+    """Wrong edges on each river as it is; percentages on 40 degraded copies in mixed units."""
+    counts, shares, forecasts = {}, {}, {}
     for file in sorted(folder.glob("*.edges.csv")):
         name = file.name.removesuffix(".edges.csv")
         table, river = case = read_table(folder / f"{name}.csv"), read_dag(file)
-        edges = len(river.edges)
+        edges, forecasts[name] = len(river.edges), forecast_quality(table)
         counts[f"{name}, of {edges}"] = pd.Series(wrong_shares(case, 1000)) * edges / 100
         to_lose = max(0, 1 - 0.6 / table.notna().mean(axis=None))
         for label, losses in {
             "40% missing": (to_lose, 0),
             "a quarter fewer gauges": (0, 0.25),
         }.items():
-            cases = (degraded(case, *losses, seed) for seed in range(1000, 1020))
+            cases = (degraded(case, *losses, seed) for seed in range(3000, 3040))
             shares[f"{name}, {label}"] = mean_shares(cases)
-    show(pd.DataFrame(counts).T)
-    show(pd.DataFrame(shares).T)
+    for results in counts, shares, forecasts:
+        show(pd.DataFrame(results).T)
 
 
 if __name__ == "__main__":

@@ -20,18 +20,18 @@ learn = partial(learn_tree, rng=0, progress=False)
 
 
 def qtree_rows() -> Iterator[Row]:
-    """The baseline would need minutes, so it is timed on 20 subsamples and scaled to 1,000."""
+    """The baseline would need many minutes, so it is timed on 5 subsamples and scaled to 1,000."""
     table = simulate_river(31, 427, rng=0).events
-    samples = plain_qtree.subsamples(table, 20, seed=0)
+    samples = plain_qtree.subsamples(table, 5, seed=0)
     short = race(
-        "Tuned QTree, 31 gauges x 427 events, 20 subsamples",
+        "Tuned QTree, 31 gauges x 427 events, 5 subsamples",
         PEER,
-        lambda: learn(table, "qtree", subsamples=20).table["stability"].sum(),
+        lambda: learn(table, "qtree", subsamples=5).table["stability"].sum(),
         lambda: plain_qtree.tuned_votes(samples),
-        lambda ours, theirs: np.isclose(20 * ours, sum(theirs[1][edge] for edge in theirs[0])),
+        lambda ours, theirs: np.isclose(5 * ours, sum(theirs[1][edge] for edge in theirs[0])),
     )
     yield short
-    whole = replace(short, peer=f"{PEER} (50 x the run above)", theirs=50 * short.theirs)
+    whole = replace(short, peer=f"{PEER} (200 x the run above)", theirs=200 * short.theirs)
     for job, method in ("Tuned QTree, 1,000 subsamples", "qtree"), ("The default", "floods"):
         ours, _ = timed(partial(learn, table, method), patience=2)
         yield replace(whole, job=f"{job}, same table", ours=ours, target=200)
@@ -80,13 +80,15 @@ if __name__ == "__main__":  # how the time grows; the last column is the process
 
     learn(simulate_river(rng=0).events), learn(simulate_river(rng=0).events, "qtree")
     print(
-        "| Gauges | Events | Default | QTree, per 1,000 subsamples | Peak memory |\n" + "|---" * 5
+        "| Gauges | Events | Default | QTree, per 1,000 subsamples | Peak memory |\n"
+        + "|---" * 5
+        + "|"
     )
     sizes = [(50, 2_500), (50, 10_000), (50, 40_000), (125, 10_000), (250, 10_000), (500, 10_000)]
     for gauges, events in sizes:
         data = simulate_river(gauges, events, missing=0.2, rng=0).events
         default, _ = timed(partial(learn, data))
-        count = min(1000, 14 * (500 // gauges) ** 2 * 10_000 // events // 4 + 14)
+        count = min(250, 2**26 // (9 * gauges**2), 2**23 // events)  # one batch
         qtree = timed(partial(learn, data, "qtree", subsamples=count))[0] * 1000 / count
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"| {gauges} | {events:,} | {default:.1f} s | {qtree:.0f} s | {peak:.0f} MB |")

@@ -15,7 +15,8 @@ from .readings import Readings
 from .runtime import in_threads, kernel, progress_bar
 
 # %% auto #0
-__all__ = ['LOW_WATER', 'SHORTFALL_LEVELS', 'GAP_LEVELS', 'WALL', 'FEWEST_FLOODS', 'FEWEST_SHARED', 'EdgeCosts']
+__all__ = ['LOW_WATER', 'SHORTFALL_LEVELS', 'GAP_LEVELS', 'WALL', 'FEWEST_FLOODS', 'FEWEST_SHARED', 'FINALISTS',
+           'FEWEST_IN_REMATCH', 'EdgeCosts']
 
 # %% ../nbs/appendix/edge_costs.ipynb #0a549cad
 LOW_WATER = 0.3  # readings below this quantile all count as low water
@@ -30,12 +31,12 @@ _NORMAL_SCORES = ndtri(np.maximum((np.arange(_GRID) + 0.5) / _GRID, LOW_WATER))
 
 
 @kernel
-def _rank_shared(x: Array, falling: Array, other: Array, events: Array, rank: Array) -> int:
-    """List the events that `other` marks, largest first, and give each its mid-rank in (0, 1)."""
+def _rank_shared(x: Array, falling: Array, shared: Array, events: Array, rank: Array) -> int:
+    """List the events that are `shared`, largest first, and give each its mid-rank in (0, 1)."""
     n = 0
     for e in falling:
         events[n] = e
-        n += other[e]
+        n += shared[e]
     first, step = 0, 0.5 / n
     while first < n:
         end = first + 1
@@ -125,29 +126,59 @@ def _one_way(events: Array, x: Array, y: Array, u: Array, v: Array, D: Array) ->
 
 
 @kernel
-def _price_pairs(
-    pairs: Array,
-    logs: Array,
-    falling: Array,
-    counts: Array,
-    present: Array,
-    fewest: float,
-    normal_scores: Array,
-    cost: Array,
+def _price(
+    jobs: Array, logs: Array, falling: Array, present: Array, normal_scores: Array, found: Array
 ) -> None:
+    """For each job (j, i, k): the events that all three saw, and on them j -> i and i -> j."""
     size = logs.shape[1] + 1
     of_j, of_i = np.empty(size, np.uint32), np.empty(size, np.uint32)
-    u, v, D = np.empty(size), np.empty(size), np.empty(size)
-    for p in range(len(pairs)):
-        j, i = pairs[p, 0], pairs[p, 1]
-        n = _rank_shared(logs[j], falling[j, : counts[j]], present[i], of_j, u)
+    u, v, D, shared = np.empty(size), np.empty(size), np.empty(size), np.empty(size, np.bool_)
+    for p in range(len(jobs)):
+        j, i, k = jobs[p, 0], jobs[p, 1], jobs[p, 2]
+        saw_j, saw_i, saw_k = present[j], present[i], present[k]
+        for e in range(size - 1):
+            shared[e] = saw_j[e] & saw_i[e] & saw_k[e]
+        found[p, 0] = n = _rank_shared(logs[j], falling[j], shared, of_j, u)
         if n:
-            _rank_shared(logs[i], falling[i, : counts[i]], present[j], of_i, v)
-            both = math.log(_discord(of_j[:n], u, v, normal_scores)) + _LAST_RESORT * (n < fewest)
-            cost[j, i] = both + _one_way(of_j[:n], logs[j], logs[i], u, v, D)
-            cost[i, j] = both + _one_way(of_i[:n], logs[i], logs[j], v, u, D)
+            _rank_shared(logs[i], falling[i], shared, of_i, v)
+            both = math.log(_discord(of_j[:n], u, v, normal_scores))
+            found[p, 1] = both + _one_way(of_j[:n], logs[j], logs[i], u, v, D)
+            if k == j:  # a rematch needs one direction only
+                found[p, 2] = both + _one_way(of_i[:n], logs[i], logs[j], v, u, D)
+
+
+def _prices(table: tuple[Array, Array, Array], jobs: Array, progress: bool) -> Array:
+    found, step = np.full((len(jobs), 3), np.inf), 1 + 500_000 // table[0].shape[1]
+
+    def price(start: int) -> None:
+        _price(jobs[start : start + step], *table, _NORMAL_SCORES, found[start : start + step])
+
+    rounds = range(0, len(jobs), 64 * step)
+    for start in progress_bar(rounds, what="Edges") if progress else rounds:
+        in_threads(price, range(start, min(start + 64 * step, len(jobs)), step))
+    return found
 
 # %% ../nbs/appendix/edge_costs.ipynb #0566445a
+FINALISTS = 4
+FEWEST_IN_REMATCH = 30
+
+
+def _rematch(
+    table: tuple[Array, Array, Array], cost: Array, reliability: Array, fewest: float
+) -> None:
+    d, size = len(cost), min(FINALISTS, len(cost) - 1)
+    finalists = np.argsort(cost - reliability, axis=1, kind="stable")[:, :size]
+    j, a, b = np.nonzero(np.broadcast_to(~np.eye(size, dtype=bool), (d, size, size)))
+    child, rival = finalists[j, a], finalists[j, b]
+    priced = np.maximum(cost[j, child], cost[j, rival]) < np.inf
+    j, a, b, child, rival = (each[priced] for each in (j, a, b, child, rival))
+    shared, again, _ = _prices(table, np.stack([j, child, rival], axis=1), False).T
+    change = np.zeros((d, size, size))
+    change[j, a, b] = np.where(shared >= fewest, again - cost[j, child], 0)
+    surprises = change - change.transpose(0, 2, 1)
+    cost[np.arange(d)[:, None], finalists] += surprises.sum(axis=2) / (size + 1)
+
+# %% ../nbs/appendix/edge_costs.ipynb #3b0d635c
 class EdgeCosts:
     """Prices for the edges between the gauges of a table, on all its events or on some."""
 
@@ -155,26 +186,32 @@ class EdgeCosts:
         self.readings = readings
         logs = readings.logs
         wet = logs > np.nanmin(logs, axis=1, keepdims=True)
-        self.reliability = 0.5 * np.log(np.maximum(wet.sum(axis=1), 1))
+        self.reliability = 0.5 * np.log(readings.counts)
         dry = logs.min(axis=1, where=wet, initial=np.inf) - np.log(2)
         self.logs = np.maximum(logs, np.where(dry < np.inf, dry, -np.inf)[:, None])
 
-    def __call__(self, wanted: Array, keep: Array | None = None, progress: bool = False) -> Array:
+    def __call__(
+        self,
+        wanted: Array,
+        keep: Array | None = None,
+        *,
+        progress: bool = False,
+        rematch: bool = True,
+    ) -> Array:
         """cost[j, i] both ways for each pair that `wanted` marks, and infinite elsewhere."""
         readings, d = self.readings, len(self.logs)
         logs, falling, present = self.logs, readings.falling, readings.present
         if keep is not None:
             logs, present = logs.compress(keep, axis=1), present.compress(keep, axis=1)
             falling = (np.cumsum(keep) - 1)[falling[keep[falling]]].reshape(d, -1)
-        fewest = FEWEST_SHARED * logs.shape[1] / self.logs.shape[1]
-        table = logs, falling.astype(np.uint32), present.sum(axis=1), present
-        cost, pairs = np.full((d, d), np.inf), np.argwhere(wanted).copy()
-        step = 1 + 500_000 // logs.shape[1]
-
-        def price(start: int) -> None:
-            _price_pairs(pairs[start : start + step], *table, fewest, _NORMAL_SCORES, cost)
-
-        rounds = range(0, len(pairs), 64 * step)
-        for start in progress_bar(rounds, what="Edges") if progress else rounds:
-            in_threads(price, range(start, min(start + 64 * step, len(pairs)), step))
+        table, share = (
+            (logs, falling.astype(np.uint32), present),
+            logs.shape[1] / self.logs.shape[1],
+        )
+        j, i = np.nonzero(wanted)
+        shared, forth, back = _prices(table, np.stack([j, i, j], axis=1), progress).T
+        cost, penalty = np.full((d, d), np.inf), _LAST_RESORT * (shared < FEWEST_SHARED * share)
+        cost[j, i], cost[i, j] = forth + penalty, back + penalty
+        if rematch and not present.all():
+            _rematch(table, cost, self.reliability, FEWEST_IN_REMATCH * share)
         return np.asarray(cost - self.reliability)

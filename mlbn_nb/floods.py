@@ -61,7 +61,7 @@ class Flood:
             for v in self.network
         }
         fill = {v: tint(RED, 0.7 * chance) for v, chance in chances.items()}
-        look = {"labels": labels, "fill": fill, "direction": "LR"}
+        look: dict[str, Any] = {"labels": labels, "fill": fill, "direction": "LR"}
         return diagram(self.network.nodes, self.network.edges, **look | style)
 
     def __repr__(self) -> str:

@@ -27,9 +27,13 @@ def empirical_tail_dependence(data: Any, level: float = 0.9) -> pd.DataFrame:
     A pair is NaN if the events that both gauges saw hold no such reading.
     """
     table = checked_table(data)
-    seen = table.notna().to_numpy(float)
-    flood = table.gt(table.quantile(fraction(level, "level"))).to_numpy(float)
-    together, alone = flood.T @ flood, flood.T @ seen
+    values, level = table.to_numpy().T, fraction(level, "level")
+    seen = ~np.isnan(values)
+    last_ordinary = (level * (seen.sum(axis=1, keepdims=True) - 1) + 1e-9).astype(int)
+    flood = values > np.take_along_axis(np.sort(values), last_ordinary, axis=1)
+    ones = flood.astype(np.float32 if len(table) < 2**24 else float)  # either counts exactly
+    together = (ones @ ones.T).astype(float)
+    alone = together.diagonal()[:, None] if seen.all() else ones @ seen.T.astype(ones.dtype)
     with np.errstate(invalid="ignore"):
         chi = 2 * together / (alone + alone.T)
     np.fill_diagonal(chi, 1)
@@ -66,7 +70,8 @@ def plot_matrix(ax: Any, chi: pd.DataFrame) -> Any:
 
     names = list(map(plot_text, chi.columns)) if len(chi) <= 40 else []
     size = min(9, 170 / len(chi))
-    ax.set_xticks(range(len(names)), names, rotation=90, fontsize=size)
+    across = names if len(names) <= 12 else []  # the same order as down the side
+    ax.set_xticks(range(len(across)), across, rotation=90, fontsize=size)
     ax.set_yticks(range(len(names)), names, fontsize=size)
     return ax.imshow(chi, vmin=0, vmax=1, cmap="viridis")
 

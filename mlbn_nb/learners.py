@@ -15,7 +15,7 @@ from .checks import Array
 from .edge_costs import EdgeCosts
 from .pictures import set_text
 from .qtree import tuned_qtree
-from .readings import Readings
+from .readings import Readings, correlations
 from .runtime import progress_bar
 from .spanning import adjacency, cheapest_tree
 
@@ -78,19 +78,11 @@ def by_qtree(readings: Readings, subsamples: int, rng: np.random.Generator, show
 
 # %% ../nbs/appendix/learners.ipynb #7a94d194
 def _correlation_tree(values: Array) -> Array:
-    seen = (~np.isnan(values)).astype(float)
-    with np.errstate(all="ignore"):
-        size = np.maximum(np.nan_to_num(values).max(axis=1, keepdims=True), np.finfo(float).tiny)
-        x = np.nan_to_num(values / size)
-        mean = x.sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True).clip(1)
-        x = (x - mean) * seen
-        n, sums = seen @ seen.T, x @ seen.T
-        spread = (x * x) @ seen.T - sums**2 / n
-        correlation = (x @ x.T - sums * sums.T / n) / np.sqrt(spread * spread.T)
-    usable = (n > 2) & (np.minimum(spread, spread.T) > 1e-14)
-    distance = np.where(usable, 2 - correlation, 4) * (n > 0)  # to SciPy, 0 is no edge
+    r, shared = correlations(values)
+    distance = (2 - np.nan_to_num(r, nan=-2)) * (shared > 0)  # to SciPy, 0 is no edge
+    means = np.nansum(values, axis=1) / shared.diagonal().clip(1)
     joined = minimum_spanning_tree(np.triu(distance, 1)).toarray() > 0
-    rank = np.argsort(np.argsort((mean * size)[:, 0], kind="stable"))
+    rank = np.argsort(np.argsort(means, kind="stable"))
     return np.asarray((joined | joined.T) & (rank[:, None] < rank))
 
 

@@ -85,7 +85,10 @@ def _estimate(walls: Walls, edges: Array, known: bool) -> Estimate:
     # If one parent of j drove it in every hit, that parent alone could have made the wall.
     sure = [
         bool(walls.found[j, i])
-        and (known or all((hits[j, i] & ~hits[k, j]).any() for k in np.flatnonzero(edges[:, j])))
+        and (
+            known
+            or all((hits[j, i] & ~hits[k, j]).any() for k in edges[:, j].nonzero()[0].tolist())
+        )
         for j, i in pairs
     ]
     weights = {(gauges[j], gauges[i]): float(np.exp(walls.least[j, i])) for j, i in pairs}

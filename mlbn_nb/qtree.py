@@ -22,7 +22,7 @@ __all__ = ['LEVELS', 'LOW_QUANTILE', 'SUBSAMPLE_SHARE', 'qtree_scores', 'variabi
 LEVELS = np.linspace(0.7, 0.9, 9)
 LOW_QUANTILE = 0.05
 SUBSAMPLE_SHARE = 0.75
-_BATCH_ENTRIES = 2**25  # scores held at once
+_BATCH_ENTRIES = 2**26  # scores held at once
 
 
 @kernel

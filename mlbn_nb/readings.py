@@ -16,7 +16,7 @@ from .checks import Array, Node, label_index, number
 from .graph import DAG, Graph, as_dag
 
 # %% auto #0
-__all__ = ['MIN_EVENTS', 'checked_table', 'graph_on', 'fraction', 'Readings']
+__all__ = ['MIN_EVENTS', 'checked_table', 'graph_on', 'fraction', 'Readings', 'correlations']
 
 # %% ../nbs/appendix/readings.ipynb #ee876aba
 MIN_EVENTS = 10
@@ -130,3 +130,18 @@ class Readings:
         keep = np.zeros(self.values.shape[1], bool)
         keep[rng.choice(events, round(share * len(events)), replace=False)] = True
         return keep
+
+# %% ../nbs/appendix/readings.ipynb #70146149
+def correlations(values: Array) -> tuple[Array, Array]:
+    """Pearson's correlation of each two rows where both have values, or NaN, and those counts."""
+    present = ~np.isnan(values)
+    x = np.where(present, values, 0.0)
+    with np.errstate(all="ignore"):
+        x /= np.maximum(x.max(axis=1, keepdims=True), np.finfo(float).tiny)
+        x -= x.sum(axis=1, keepdims=True) / present.sum(axis=1, keepdims=True).clip(1)
+        x *= present
+        seen = (present[:1] if present.all() else present).astype(float)
+        n, sums = seen @ seen.T + np.zeros((len(x), len(x))), x @ seen.T
+        spread = (x * x) @ seen.T - sums**2 / n
+        r = (x @ x.T - sums * sums.T / n) / np.sqrt(spread * spread.T)
+    return np.where((n > 2) & (np.minimum(spread, spread.T) > 1e-14), r.clip(-1, 1), np.nan), n

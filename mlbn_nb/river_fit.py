@@ -70,6 +70,8 @@ class Estimate:
 
     def plot_flows(self, data: Any, gauges: Nodes | None = None, *, rng: Seed = 0) -> Figure:
         """Each gauge's readings and its simulated flows, against how rarely they are exceeded."""
+        from matplotlib.ticker import LogFormatter
+
         from mlbn_nb.drawing import figure, plot_text
 
         core, table = self.network.core, checked_table(data, gauges=1)
@@ -88,7 +90,8 @@ class Estimate:
                 period[upper], simulated[gauge].quantile(1 - 1 / period[upper]), label="model"
             )
             ax.set_title(plot_text(gauge), fontsize="medium")
-            ax.tick_params(which="minor", labelleft=False)
+            ax.yaxis.set_major_formatter("{x:g}")
+            ax.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1.5, 0.3)))
         for ax in fig.axes[len(chosen) :]:
             ax.set_visible(False)
         fig.axes[0].legend(frameon=False)

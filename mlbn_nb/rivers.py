@@ -95,13 +95,16 @@ class SimulatedRiver:
     def daily(self, rng: Seed = None) -> pd.DataFrame:
         """A daily record in which each event is a wave. Its crest moves a day for three gauges."""
         days_apart, events = 20, len(self.events)
-        jitter = np.random.default_rng(rng).integers(-3, 4, (events, 1))
+        random = np.random.default_rng(rng)
+        jitter = random.integers(-3, 4, (events, 1))
         record = {}
         for gauge, peaks in self.events.items():
             lead = min(len(self.river.descendants(gauge)) // 3, 3)
             age = np.arange(days_apart) - 9 - jitter + lead
             wave = peaks.to_numpy()[:, None] * np.exp(np.where(age < 0, 1.2 * age, -0.6 * age))
-            record[gauge] = np.maximum(wave, 0.8 * peaks.min()).ravel()
+            record[gauge] = np.maximum(
+                wave, random.uniform(0.6, 0.8, wave.shape) * peaks.min()
+            ).ravel()
         days = pd.date_range("2000-01-01", periods=events * days_apart, name="date", unit="s")
         return pd.DataFrame(record, days)
 

@@ -90,7 +90,7 @@ def votes(trees: Array) -> Array:
     """The share of the trees, one in each row, that have each edge j -> i."""
     count, d = trees.shape
     edges = (np.arange(d) * d + trees)[trees >= 0]
-    return np.bincount(edges, minlength=d * d).reshape(d, d) / count
+    return np.asarray(np.bincount(edges, minlength=d * d).reshape(d, d) / count)
 
 
 def adjacency(child: Array) -> Array:

@@ -6,11 +6,10 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.stats import rankdata
-from scipy.stats import t as student
+from scipy.special import stdtr
 
 from .checks import Array
-from .readings import Readings
+from .readings import Readings, correlations
 from .runtime import in_threads, kernel, progress_bar
 
 # %% auto #0
@@ -98,15 +97,12 @@ def smeared_walls(walls: Walls) -> str:
 
 def unexplained_dependence(walls: Walls, reaches: Array) -> str:
     """Whether two gauges are dependent though no gauge `reaches` both."""
-    present = walls.readings.present
-    ranks = rankdata(walls.readings.values, axis=1, nan_policy="omit")
-    ranks = np.nan_to_num(ranks - np.nanmean(ranks, axis=1, keepdims=True))
-    seen, above = present.astype(float), reaches.astype(float)
-    n, sums = seen @ seen.T, ranks @ seen.T
+    readings, above = walls.readings, reaches.astype(float)
+    ranks = np.empty(readings.values.shape)
+    np.put_along_axis(ranks, readings.falling, np.arange(len(ranks.T)), axis=1)
+    r, n = correlations(np.where(readings.present, ranks, np.nan))
     with np.errstate(all="ignore"):
-        spread = ranks**2 @ seen.T - sums**2 / n
-        r = np.clip((ranks @ ranks.T - sums * sums.T / n) / np.sqrt(spread * spread.T), -1, 1)
-        chance = 2 * student.sf(abs(r) * np.sqrt((n - 2) / (1 - r**2)), n - 2)
+        chance = 2 * stdtr(n - 2, -abs(r) * np.sqrt((n - 2) / (1 - r**2)))
     apart = above.T @ above == 0
     for j, i in np.argwhere(apart & (n < 2)):
         return f"{walls.names(j, i)} are not observed together, so an edge could hide between them"

@@ -2,6 +2,7 @@
 
 import importlib
 import pickle
+from itertools import combinations
 from pathlib import Path
 
 import networkx as nx
@@ -97,11 +98,27 @@ def cost_by_definition(logs, j, i):
 def test_the_default_costs_are_those_of_the_definition(rough, share):
     readings = Readings(rough)
     costs, keep = EdgeCosts(readings), readings.subsample(share, np.random.default_rng(0))
-    found, logs = costs(np.tri(6, k=-1), keep), pd.DataFrame(costs.logs.T)
+    found, logs = costs(np.tri(6, k=-1), keep, rematch=False), pd.DataFrame(costs.logs.T)
     for j, i in np.argwhere(~np.eye(6, dtype=bool)):
-        wet = (logs[i] > logs[i].min()).sum()
-        expected = cost_by_definition(logs[keep], j, i) - np.log(wet) / 2
+        expected = cost_by_definition(logs[keep], j, i) - np.log(logs[i].count()) / 2
         assert found[j, i] == pytest.approx(expected, abs=5e-3)  # normal scores are tabulated
+
+
+def test_a_rematch_is_least_squares_on_paired_differences(table):
+    costs, everything = EdgeCosts(Readings(table)), np.tri(7, k=-1)
+    before, after = costs(everything, rematch=False), costs(everything)
+    logs = pd.DataFrame(costs.logs.T)
+    for j in 0, 4:
+        finalists, unit = np.argsort(before[j])[:4], np.eye(4)
+        rows, values = list(unit), list(before[j, finalists] + costs.reliability[finalists])
+        for (a, i), (b, k) in combinations(enumerate(finalists), 2):
+            shared = logs[[j, i, k]].dropna()
+            if len(shared) >= 30:
+                rows.append(unit[a] - unit[b])
+                values.append(cost_by_definition(shared, j, i) - cost_by_definition(shared, j, k))
+        expected = np.linalg.lstsq(rows, values)[0] - costs.reliability[finalists]
+        assert len(rows) == 10 and not np.allclose(before[j, finalists], expected, atol=0.02)
+        assert after[j, finalists] == pytest.approx(expected, abs=5e-3)
 
 
 def test_the_correlation_tree_is_that_of_pandas_and_networkx(table):
