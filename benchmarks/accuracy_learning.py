@@ -29,8 +29,13 @@ TROUBLES: dict[str, dict[str, Any]] = {
     "mixed units": {"units": True},
     "dams": {"dams": 0.2},
     "all at once": {
-        **{"noise": 0.15, "missing": 0.4, "dry": 0.2, "decimals": 1},
-        **{"loss": 0.3, "units": True, "dams": 0.15},
+        "noise": 0.15,
+        "missing": 0.4,
+        "dry": 0.2,
+        "decimals": 1,
+        "loss": 0.3,
+        "units": True,
+        "dams": 0.15,
     },
 }
 SIZES = [(10, 200), (10, 1000), (20, 500), (30, 200), (30, 1000), (50, 500), (100, 500)]

@@ -14,7 +14,8 @@ LEVELS = [0.7 + 0.025 * k for k in range(9)]
 
 def scores(logs: pd.DataFrame, level: float) -> dict[Edge, float]:
     """The score of each edge j -> i that has one."""
-    found, counts = {}, logs.count()
+    found: dict[Edge, float] = {}
+    counts = logs.count()
     for j in logs:
         floods = logs[logs[j] >= logs[j].quantile(level)]
         D = floods.drop(columns=j).sub(floods[j], axis=0)
