@@ -7,38 +7,34 @@ from typing import Any
 _PUBLIC = {
     "checks": "BudgetError RTOL",
     "graph": "DAG",
-    "pictures": "Picture side_by_side",
-    "drawing": "draw",
+    "pictures": "Picture side_by_side diagram",
+    "drawing": "draw figure",
     "tropical": """
-                                                                                tropical_matmul
-        tropical_power         kleene_star         tropical_det         best_permutation
-        is_tropically_singular         tropical_rank         nonsingular_minor
-        to_max_plus from_max_plus
+                 tropical_matmul         tropical_power         kleene_star         tropical_det
+        best_permutation         is_tropically_singular         tropical_rank
+        nonsingular_minor         to_max_plus from_max_plus
     """,
     "model": "MaxLinearNetwork frechet",
     "gallery": """
-                                                                                cassiopeia
-        two_streams         tailed_cassiopeia         diamond         tent chain
-        complete_dag         random_dag         random_network
+                 cassiopeia         two_streams         tailed_cassiopeia         diamond
+        tent         chain         complete_dag         random_dag         random_network
     """,
     "impact": "draw_event",
     "separation": """
-                                                                                is_separated
-        connecting_path         connecting_shape         reachability_dag
-        minimal_separator         minimal_separators independences
+                 is_separated         connecting_path         connecting_shape
+        reachability_dag         minimal_separator         minimal_separators independences
         star_only_independences
     """,
     "model_explorers": "MatrixExplorer CascadeExplorer",
     "graph_explorers": "SeparationExplorer EquivalenceExplorer",
     "equivalence": """
-                                                                       skeleton
-        unshielded_colliders         why_not_equivalent         essential_graph
+        skeleton         unshielded_colliders         why_not_equivalent         essential_graph
         is_markov_equivalent         markov_class markov_class_size         sample_markov_class
     """,
     "trek_rule": """
-                                                                       treks heaviest_trek
-        gaussian_covariance         tropical_covariance         trek_formula
-        covariance_formula tail_dependence
+                                                                                         treks
+        heaviest_trek         gaussian_covariance         tropical_covariance
+        trek_formula         covariance_formula tail_dependence
     """,
     "rank_constraints": "covariance_rank implied_rank_constraints check_rank_constraints",
     "trek_explorers": "TrekExplorer RankExplorer",
@@ -65,13 +61,21 @@ _PUBLIC = {
     "probability_tables": "ProbabilityTable",
     "covariances": "Covariance",
     "lci_statistics": """
-                 satisfies_lattice broken_independences factorise nearest_table
-        entropy_increments         lattice_divergence
+                                   satisfies_lattice broken_independences factorise
+        nearest_table         entropy_increments         lattice_divergence
     """,
     "lci_data": "fit_lattice missingness_lattice likelihood_ratio_test",
     "lattice_explorers": "LatticeExplorer HibiExplorer AncestralExplorer",
     "lci_explorers": "EntropyExplorer FitExplorer",
-    "joint_extremes": "empirical_tail_dependence",
+    "joint_extremes": "empirical_tail_dependence plot_tail_dependence",
+    "datasets": "load_danube",
+    "events": "decluster",
+    "minimum_ratios": "estimate_network",
+    "learning": "learn_tree compare_graphs",
+    "floods": "explain_flood",
+    "rivers": "simulate_river",
+    "river_fit": "fit_river",
+    "learning_explorers": "ThresholdExplorer QTreeExplorer",
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 __all__ = sorted(_HOME)

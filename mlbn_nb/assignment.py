@@ -107,7 +107,11 @@ def best_assignment(A: Array, log: bool = False) -> tuple[Array | None, bool]:
     rows = _on_cycles(slack <= RTOL)
     slack = slack[np.ix_(rows, rows)]
     if A.dtype.kind != "f" and len(rows):
-        exact = assign(to_logs(np.where(slack <= RTOL, A[np.ix_(rows, columns[rows])], 0)))
+        block = np.where(slack <= RTOL, A[np.ix_(rows, columns[rows])], 0)
+        level = (((M == 0) | (M.diagonal() == M)).all() for M in (block, block.T))
+        if any(level):  # one value in each row, or in each column: all these terms are equal
+            return columns, True
+        exact = assign(to_logs(block))
         assert exact is not None  # the floats' own permutation is still there
         columns[rows], slack = columns[rows][exact[0]], exact[1]
     return columns, _has_tight_cycle(slack)

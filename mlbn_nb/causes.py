@@ -27,7 +27,8 @@ def draw_acting_sources(
 ) -> Picture:
     """Draw an arrow from each source that can still raise a node, given the observed values.
 
-    A dashed arrow leads from each candidate cause to the observations that it would explain.
+    With I or J, only arrows into those are drawn. A dashed arrow leads from each candidate cause to
+    the observations that it would explain.
     """
     network = as_network(net)
     named = network.core.named
@@ -38,7 +39,11 @@ def draw_acting_sources(
         for k in named(members)
         if s != k
     ]
-    both = DAG([*acting_sources(network, given).edges, *causes], network.nodes)
+    I, J, _ = map(named, network.core.statement(I, J, []))
+    acting = [
+        edge for edge in acting_sources(network, given).edges if edge[1] in (I + J or network)
+    ]
+    both = DAG(acting + causes, network.nodes)
     grey, K = dict.fromkeys(causes, GREY), list(given.keys())
     return draw(both, I, J, K, labels=_readings(given), dashed=grey, edge_colors=grey)
 

@@ -90,10 +90,15 @@ def count_classes(n: int, *, progress: bool = True) -> ClassCount:
 class ReversalCheck:
     """How much was checked, how many labelled DAGs that stands for, and how many checks failed."""
 
-    shapes: int
+    unlabelled: int
     labelled: int
     reversals: int
     failures: int
+
+    @property
+    def agree(self) -> bool:
+        """Whether every check passed."""
+        return not self.failures
 
 
 def _misread(arrow: Array, table: Array) -> int:
@@ -131,18 +136,18 @@ def _check_batch(children: Array, symmetries: Array) -> Array:
     return np.array([len(children), (math.factorial(n) // symmetries).sum(), len(g), failures])
 
 
-def check_reversals(n: int, *, share: int = 0, of: int = 1, progress: bool = True) -> ReversalCheck:
-    """Check Theorem 3.4 on every shape of DAG on 3 to 9 nodes, or on one `share` `of` several."""
+def check_reversals(n: int, *, share: int = 1, of: int = 1, progress: bool = True) -> ReversalCheck:
+    """Check Theorem 3.4 on every unlabelled DAG on 3 to 9 nodes, or on one `share` `of` several."""
     if whole_number(n, "n", least=3) > 9:
         raise BudgetError("reversals are checked on up to 9 nodes")
-    if whole_number(share, "share") >= whole_number(of, "of", least=1):
-        raise ValueError(f"share is {share}; the shares of {of} are numbered from 0 to {of - 1}")
+    if whole_number(share, "share", least=1) > whole_number(of, "of", least=1):
+        raise ValueError(f"share is {share}; the shares of {of} are numbered from 1 to {of}")
     total, size = 2 ** math.comb(n, 2), 8192
 
     def work(start: int) -> Array:
         return _check_batch(*unlabelled_batch(n, start, min(total, start + size)))
 
     totals = sum(
-        _in_batches(work, range(0, total, size)[share::of], progress), np.zeros(4, np.int64)
+        _in_batches(work, range(0, total, size)[share - 1 :: of], progress), np.zeros(4, np.int64)
     )
     return ReversalCheck(*totals.tolist())

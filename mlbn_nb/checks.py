@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 # %% auto #0
 __all__ = ['RTOL', 'Node', 'Edge', 'Number', 'Array', 'Seed', 'BudgetError', 'number', 'whole_number', 'allowance', 'one_of',
-           'out_of_range', 'is_frame', 'matrix', 'label_index', 'frame', 'labelled_like', 'rows_in_order', 'aligned',
-           'row_labels']
+           'out_of_range', 'is_frame', 'matrix', 'narrowed', 'label_index', 'frame', 'labelled_like', 'rows_in_order',
+           'aligned', 'row_labels']
 
 # %% ../nbs/appendix/checks.ipynb #4129d78e
 RTOL = 1e-9
@@ -97,17 +97,27 @@ def matrix(A: Any, name: str = "A", *, square: bool = False) -> Array:
         raise ValueError(f"{name} has shape {values.shape}; it must be {kind}")
 
     def entry(i: int, j: int) -> Number:
-        row, column = (A.index.tolist()[i], A.columns.tolist()[j]) if labelled else (i, j)
-        return number(values[i, j], f"{name}[{row!r}, {column!r}]", allow_zero=True)
+        row, column = (A.index[i], A.columns[j]) if is_frame(A) else (i, j)
+        place = ", ".join(repr(x) if isinstance(x, str) else str(x) for x in (row, column))
+        return number(values[i, j], f"{name}[{place}]", allow_zero=True)
 
-    labelled = is_frame(A)
     if values.dtype.kind == "O":
-        entries = [entry(i, j) for i, j in np.ndindex(values.shape)]
-        exact = not any(isinstance(x, float) for x in entries)
-        return np.array(entries, dtype=object if exact else float).reshape(values.shape)
+        if not set(map(type, values.flat)) <= {int, float, Fraction}:
+            entries = [entry(i, j) for i, j in np.ndindex(values.shape)]
+            values = np.array(entries, dtype=object).reshape(values.shape)
+        values = narrowed(values)
     if values.size and not (values.min() >= 0 and values.max() < np.inf):
         entry(*np.argwhere(~((values >= 0) & (values < np.inf)))[0].tolist())  # raises
     return values
+
+
+def narrowed(values: Array) -> Array:
+    """An object array of Python numbers in the fastest type that holds them."""
+    kinds = set(map(type, values.flat))
+    if float in kinds:
+        return values.astype(float)
+    small = kinds <= {int} and abs(values).max(initial=0) < 2**63
+    return values.astype(np.int64) if small else values
 
 
 def _as_array(A: Any, name: str) -> Array:

@@ -13,10 +13,8 @@ import numpy as np
 from . import checks
 from .checks import Seed
 from .graph import DAG, Graph, Nodes
-from .hitting import ROUNDING
 from .model import as_network
-from .outcomes import drivers, drivers_of
-from .simulation import simulate
+from .outcomes import driver_shares, drivers_of
 from .weighted import as_weighted
 
 if TYPE_CHECKING:
@@ -52,14 +50,8 @@ def root_causes(
         context.classes, context.chances(network.laws), strict=True
     ):
         rows |= dict.fromkeys(members.tolist(), np.bincount(candidates, chances, size))
-    if hidden := set(wanted) - set(rows):
-        log_x = simulate(
-            network, network.laws, checks.whole_number(n, "n", least=1), rng, True, context
-        )
-        found = drivers(
-            network, log_x[np.argsort(network.numbering)], network.link_logs.astype(float), ROUNDING
-        )
-        rows |= {v: np.bincount(found[v], minlength=size) / n for v in hidden}
+    if hidden := sorted(set(wanted) - set(rows)):
+        rows |= zip(hidden, driver_shares(network.laws, context, hidden, n, rng), strict=True)
     table = np.array([rows[v][network.numbering] for v in wanted]).reshape(len(wanted), size)
     return checks.frame(table, network.core.named(wanted), network.nodes).rename_axis(
         index="node", columns="source"

@@ -8,7 +8,6 @@ from __future__ import annotations
 from typing import Any
 
 import ipywidgets
-from .maxoids import rank_oracle, separation_oracle
 
 from .causes import draw_acting_sources, draw_root_causes
 from .checks import Node
@@ -16,6 +15,7 @@ from .controls import WeightExplorer, log_slider
 from .drawing import draw
 from .graph import Graph
 from .ladder import explain_independence
+from .maxoids import rank_oracle, separation_oracle
 from .model import as_network
 from .pc import pc_algorithm
 from .pictures import label_text, side_by_side

@@ -10,10 +10,10 @@ from itertools import combinations, pairwise, product
 from typing import Any
 
 import numpy as np
-from .model import MaxLinearNetwork
 
 from .checks import Edge, Number, Seed, number, whole_number
 from .graph import DAG
+from .model import MaxLinearNetwork
 
 # %% auto #0
 __all__ = ['cassiopeia', 'two_streams', 'tailed_cassiopeia', 'diamond', 'tent', 'chain', 'complete_dag', 'random_dag',

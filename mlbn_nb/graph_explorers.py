@@ -5,11 +5,10 @@
 # %% ../nbs/appendix/graph_explorers.ipynb #6e9e9101
 from __future__ import annotations
 
-from .equivalence import essential_graph, markov_class_size, why_not_equivalent
-
 from .checks import Edge
 from .controls import StatementExplorer
 from .drawing import draw, path_text, statement_text
+from .equivalence import essential_graph, markov_class_size, why_not_equivalent
 from .graph import DAG, Graph, as_dag
 from .pictures import RED, diagram, side_by_side
 from .separation import connecting_path

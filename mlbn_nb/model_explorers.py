@@ -10,15 +10,15 @@ from typing import Any
 
 import ipywidgets
 import numpy as np
-from .model import as_network
-from .tropical import is_tropically_singular, nonsingular_minor, tropical_det
 
 from . import checks
 from .checks import Node
 from .graph import Graph
 from .impact import draw_event
+from .model import as_network
 from .outcomes import drivers_of
 from .pictures import FAINT, RED, diagram, label_text, number_text, set_text
+from .tropical import is_tropically_singular, nonsingular_minor, tropical_det
 from .widgets import Explorer, View
 
 # %% auto #0

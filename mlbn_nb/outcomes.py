@@ -13,19 +13,19 @@ import numpy as np
 
 from . import checks
 from .arithmetic import float_logs, from_log, to_logs, tolerance
-from .checks import RTOL, Array, Node
+from .checks import RTOL, Array, Node, Seed
 from .graph import DAG, node_values
-from .hitting import Context, impossible
+from .hitting import ROUNDING, Context, impossible
 from .innovations import Laws
 from .paths import UP, spread
-from .simulation import cascade
+from .simulation import cascade, simulate
 from .weighted import WeightedDAG
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # %% auto #0
-__all__ = ['column_of', 'outcome_of', 'joint_cdf', 'drivers', 'drivers_of']
+__all__ = ['column_of', 'outcome_of', 'joint_cdf', 'drivers', 'driver_shares', 'drivers_of']
 
 # %% ../nbs/appendix/outcomes.ipynb #f7de3ee0
 def column_of(G: DAG, values: Any) -> Array:
@@ -79,6 +79,18 @@ def drivers(net: WeightedDAG, log_x: Array, logs: Array, tie: float) -> Array:
             inherited = log_x[v] <= sent[strongest, events] + tie
             found[v] = np.where(inherited, found[parents[strongest], events], v)
     return found
+
+
+def driver_shares(laws: Laws, context: Context, nodes: list[int], n: int, rng: Seed) -> Array:
+    """For each of `nodes`, the share of `n` conditional samples in which each source drove it."""
+    net, generator = context.net, np.random.default_rng(rng)
+    logs, order = net.link_logs.astype(float), np.argsort(net.numbering)
+    counts, batch = np.zeros((len(nodes), len(net))), max(500, 4_000_000 // len(net))
+    for start in range(0, checks.whole_number(n, "n", least=1), batch):
+        log_x = simulate(net, laws, min(batch, n - start), generator, True, context)[order]
+        for row, found in zip(counts, drivers(net, log_x, logs, ROUNDING)[nodes], strict=True):
+            row += np.bincount(found, minlength=len(net))
+    return counts / n
 
 
 def drivers_of(net: WeightedDAG, x: Any) -> dict[Node, Node]:

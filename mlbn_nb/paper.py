@@ -34,7 +34,7 @@ def copy_notebooks(folder: Path) -> tuple[list[Path], list[Path]]:
     source, added, kept = notebooks(), [], []
     for file in sorted(source.rglob("*")):
         name = file.relative_to(source)
-        if not file.is_file() or any(part[0] in "._" for part in name.parts):
+        if not file.is_file() or any(part.startswith((".", "__")) for part in name.parts):
             continue
         copy, content = folder / name, file.read_bytes()
         if not os.path.lexists(copy):

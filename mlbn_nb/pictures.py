@@ -32,7 +32,7 @@ __all__ = ['BLUE', 'ORANGE', 'GREEN', 'RED', 'PURPLE', 'INK', 'GREY', 'FAINT', '
 BLUE, ORANGE, GREEN, RED, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7"
 INK, GREY, FAINT = "#222222", "#9A9A9A", "#D0D0D0"
 MAX_DRAWN, MAX_PREVIEWED = 3000, 400  # nodes plus edges: drawn on request, and unasked
-MAX_SURPLUS = 800  # edges minus nodes: crossings are what makes a layout slow
+MAX_SURPLUS = 600  # edges minus nodes: crossings are what makes a layout slow
 
 
 def tint(color: str, strength: float = 0.4) -> str:

@@ -93,19 +93,16 @@ def separates(G: DAG, I: Numbers, J: Numbers, K: Numbers, criterion: str) -> boo
     return not connected
 
 # %% ../nbs/appendix/shapes.ipynb #7d1d6926
-def _colliders(G: DAG, I: Numbers, J: Numbers, K: Numbers, criterion: str) -> set[int]:
-    """The nodes of K that share a source with I and a source with J."""
-    if criterion == "critical":
-        found = sources(G, I + J + K, K, criterion)
-        left, right = (set[int]().union(*(found[t] for t in side)) for side in (I, J))
-        return {k for k in K if found[k] & left and found[k] & right}
-    above = ({*side, *reach(side, G.core.parents, K)}.difference(K) for side in (I, J))
-    return set(K).intersection(*(reach(tops, G.core.children, K) for tops in above))
+def _colliders(G: DAG, I: Numbers, J: Numbers, K: Numbers) -> set[int]:
+    """The nodes of K that share a critical source with I and one with J."""
+    found = sources(G, I + J + K, K, "critical")
+    left, right = (set[int]().union(*(found[t] for t in side)) for side in (I, J))
+    return {k for k in K if found[k] & left and found[k] & right}
 
 
 def _separator_within(G: DAG, I: Numbers, J: Numbers, K: Numbers, criterion: str) -> Numbers | None:
     while not separates(G, I, J, K, criterion):
-        if criterion == "d" or not (open_ones := _colliders(G, I, J, K, criterion)):
+        if criterion != "critical" or not (open_ones := _colliders(G, I, J, K)):
             return None
         K = [k for k in K if k not in open_ones]
     return K

@@ -27,7 +27,7 @@ if _FEATURES is None:
 VECTOR_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
 TILE_ROWS, TILE_VECTORS = 6, 4 if VECTOR_BYTES == 64 else 2
 TILE_BYTES = TILE_VECTORS * VECTOR_BYTES
-DEPTH, BLOCK_BYTES = 256, 1024  # a block of B, 256 KiB, stays in the second-level cache
+DEPTH, BLOCK_BYTES = 512, 16 * VECTOR_BYTES  # a block of B stays in the second-level cache
 
 # %% ../nbs/appendix/simd.ipynb #668c9233
 def _emit_tile(builder: Any, scalar: Any, size: int, plus: bool, args: Any) -> None:

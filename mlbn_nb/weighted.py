@@ -69,7 +69,8 @@ class WeightedDAG(DAG):
     def matrix(self) -> pd.DataFrame:
         """The matrix C, in which row i and column j hold the weight of j -> i."""
         place = {node: i for i, node in enumerate(self.nodes)}
-        C = np.zeros((len(self), len(self)), dtype=object if self.is_exact else float)
+        kind = checks.narrowed(np.array(list(self.weights.values()), dtype=object)).dtype
+        C = np.zeros((len(self), len(self)), kind)
         for (u, v), weight in self.weights.items():
             C[place[v], place[u]] = weight
         return checks.frame(C, self.nodes, self.nodes)

@@ -12,6 +12,7 @@ from definitions import networks, questions
 from hypothesis import given, settings
 
 import mlbn_nb as mlbn
+from mlbn_nb.cli import main
 
 
 @pytest.mark.parametrize(
@@ -164,6 +165,11 @@ def test_results_on_tails_and_ranks(net):
 
 
 def test_shares_of_a_census_add_up():
-    parts = [mlbn.check_reversals(6, share=k, of=3) for k in range(3)]
+    parts = [mlbn.check_reversals(6, share=k, of=3) for k in (1, 2, 3)]
     assert sum(part.labelled for part in parts) == 3_781_503
     assert not any(part.failures for part in parts)
+
+
+def test_the_census_command(capsys):
+    assert main(["census", "4"]) == 0 and main(["census", "12"]) == 1
+    assert "dags=543, by_d=185, by_star=185, by_both=185" in capsys.readouterr().out

@@ -18,35 +18,6 @@ PARTS = {
     "3": "Learning from data",
     "4": "Open problems",
 }
-SETTINGS = {
-    "project": "mlbn_nb",
-    "html_title": "mlbn_nb",
-    "html_theme": "furo",
-    "html_show_copyright": False,
-    "html_copy_source": False,
-    "html_static_path": ["static"],
-    "html_css_files": ["site.css"],
-    "extensions": ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.mathjax", "sphinx-mathjax-offline"],
-    "myst_enable_extensions": ["dollarmath"],
-    "myst_dmath_double_inline": True,
-    "myst_heading_anchors": 3,
-    "nb_execution_mode": "off",
-    "nb_render_markdown_format": "myst",
-    "autodoc_member_order": "bysource",
-    "autodoc_preserve_defaults": True,
-    "autodoc_typehints": "none",
-    "exclude_patterns": ["_build", "jupyter_execute"],
-    "default_role": "code",
-    "toc_object_entries_show_parents": "hide",
-}
-STYLE = """
-div.cell_output img { max-width: 100%; height: auto; background: white; border-radius: 6px; }
-div.cell_output .text_html, div.cell_output div.math { overflow-x: auto; }
-div.cell_output .output.text_plain pre, div.cell_output .output.stream pre { white-space: pre-wrap; }
-.mlbn-view { display: flex; flex-wrap: wrap; gap: 0 1.5em; align-items: flex-start; }
-.mlbn-text { flex: 1 1 16em; }
-.mlbn-text p { margin: 0.3em 0; }
-"""
 
 
 def copy_notebook(source: Path, target: Path) -> None:
@@ -116,13 +87,16 @@ def main() -> None:
             "appendix.md": "# Appendix\n\n"
             + contents("Machinery", pages("appendix/*"), hidden=False),
             "api.rst": reference(),
-            "conf.py": "\n".join(f"{name} = {value!r}" for name, value in SETTINGS.items()),
-            "static/site.css": STYLE,
         }
         for name, text in files.items():
-            (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
-        options = ["--quiet", "--fail-on-warning", "--keep-going", "--jobs", "auto"]
+        options = [
+            "--quiet",
+            "--fail-on-warning",
+            "--keep-going",
+            "--conf-dir",
+            str(ROOT / "tools/site"),
+        ]
         command = [
             sys.executable,
             "-m",
