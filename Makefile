@@ -5,6 +5,9 @@ DEV := .venv/dev/bin
 BENCH := .venv/bench/bin
 SITE := .venv/site/bin
 
+# Tests already fill the cores, and OpenBLAS crawls when it has to share them.
+ONE_BLAS := OPENBLAS_NUM_THREADS=1
+
 extras_dev := [dev,test,dask]
 extras_bench := [bench]
 extras_site := [site]
@@ -16,7 +19,7 @@ paper: .venv/paper/ready ## Read the paper in JupyterLab
 
 test: .venv/dev/ready ## Run every check
 	$(MAKE) --jobs 2 lint notebooks
-	$(DEV)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(ONE_BLAS) $(DEV)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/dev/ready
 	$(DEV)/ruff check
@@ -25,7 +28,7 @@ lint: .venv/dev/ready
 	$(DEV)/mypy
 
 notebooks: .venv/dev/ready
-	$(DEV)/python tools/notebooks.py test
+	$(ONE_BLAS) $(DEV)/python tools/notebooks.py test
 
 export: .venv/dev/ready ## Format the notebooks and export them to mlbn_nb/
 	$(DEV)/ruff format

@@ -5,6 +5,8 @@
 # %% ../nbs/appendix/assignment.ipynb #f44f6104
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from .arithmetic import float_logs, suited, to_logs, tolerance
@@ -22,6 +24,7 @@ def _assign_rows(
     m, n = a.shape
     u, v, distance = prices[:m], prices[m : m + n], prices[m + n :]
     came_from, columns = np.empty(n, np.int64), np.arange(n)
+    j: Any
     for start in range(first, last):
         for j in range(n):
             distance[j] = np.inf

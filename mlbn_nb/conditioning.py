@@ -45,7 +45,7 @@ def root_causes(
     network = as_network(net)
     context, size = network.context(given), len(network)
     wanted = network.core.numbers(list(network.nodes) if nodes is None else nodes)
-    rows = {}
+    rows: dict[int, Any] = {}
     for (members, candidates), chances in zip(
         context.classes, context.chances(network.laws), strict=True
     ):

@@ -63,7 +63,8 @@ def explain_independence(net: Graph, I: Nodes, J: Nodes, given: Any = NO_NODES) 
     network = as_network(net)
     observed = hasattr(given, "items")
     numbers = network.core.statement(I, J, list(given.keys()) if observed else given)
-    I, J, K = sets = tuple(map(network.core.named, numbers))
+    I, J, K = map(network.core.named, numbers)
+    sets = I, J, K
     paths = {rung: connecting_path(network, *sets, rung) for rung in ("d", "star", "critical")}
     verdicts = {rung: path is None for rung, path in paths.items()}
     verdicts["exact"] = is_independent(network, I, J, K)

@@ -141,7 +141,8 @@ class Picture:
 
     def svg(self) -> str:
         """The picture as one SVG element."""
-        parts, width, height = [], 0.0, 0.0
+        parts: list[str] = []
+        width = height = 0.0
         for dot in self.panels:
             text = _render(dot, "svg").decode()
             w, h = map(float, re.findall(r'viewBox="\S+ \S+ (\S+) (\S+)"', text)[0])

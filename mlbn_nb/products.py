@@ -20,7 +20,7 @@ from .simd import multiply
 __all__ = ['is_tame', 'are_tame', 'evaluate', 'product', 'multiply_any', 'identity', 'power', 'support_order', 'closure']
 
 # %% ../nbs/appendix/products.ipynb #bf4a4488
-_TAME = {np.dtype(np.float64): 2.0**500, np.dtype(np.float32): np.float32(2.0**62)}
+_TAME: dict[Any, Any] = {np.dtype(np.float64): 2.0**500, np.dtype(np.float32): np.float32(2.0**62)}
 
 
 @kernel

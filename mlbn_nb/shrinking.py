@@ -19,7 +19,9 @@ __all__ = ['shrink']
 
 # %% ../nbs/appendix/shrinking.ipynb #9c783c4e
 _PLAIN: list[Number] = [1, 2, Fraction(1, 2), 3, Fraction(1, 3), 4, Fraction(1, 4)]
-_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
+_PRIME: list[Number] = [
+    w for p in (2, 3, 5, 7, 11, 13, 17, 19, 23, 29) for w in (p, Fraction(1, p))
+]
 
 
 def _like(case: DAG, weights: dict[Edge, Any], nodes: Iterable[Node]) -> DAG:
@@ -49,7 +51,7 @@ def _smaller(case: DAG) -> Iterator[DAG]:
 
 def _simplified(case: MaxLinearNetwork, fails: Callable[[DAG], bool], generic: bool) -> DAG:
     weights = dict(case.weights)
-    options = [w for p in _PRIMES for w in (p, Fraction(1, p))] if generic else _PLAIN
+    options = _PRIME if generic else _PLAIN
     for edge in 3 * case.edges:  # simplifying one weight can free another
         taken = [w for e, w in weights.items() if generic and e != edge]
         for w in options[: options.index(weights[edge])] if weights[edge] in options else options:

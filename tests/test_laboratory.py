@@ -102,7 +102,8 @@ def conjecture(G):
     time.sleep(float(os.getenv("PAUSE")))
     print("tried", flush=True)
     return "a" in ALLOWED
-print(mlbn.search(conjecture, mlbn.all_dags(4, "ordered"), workers=1, checkpoint="state.json").checked)
+family = mlbn.all_dags(4, "ordered")
+print(mlbn.search(conjecture, family, workers=1, checkpoint="state.json").checked)
 """
 
 

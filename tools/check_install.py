@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-RIVER = "import mlbn_nb as m; m.chain(4).sample(300, rng=0).add_prefix('g').to_csv('river.csv', index=False)"
+RIVER = "import mlbn_nb; mlbn_nb.chain(4).sample(300, rng=0).add_prefix('g').to_csv('river.csv')"
 
 
 def use(python: str, source: str, folder: Path) -> None:
