@@ -5,8 +5,6 @@
 # %% ../nbs/appendix/assignment.ipynb #f44f6104
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from .arithmetic import float_logs, suited, to_logs, tolerance
@@ -23,8 +21,8 @@ def _assign_rows(
 ) -> bool:
     m, n = a.shape
     u, v, distance = prices[:m], prices[m : m + n], prices[m + n :]
-    came_from, columns = np.empty(n, np.int64), np.arange(n)
-    j: Any
+    came_from = np.empty(n, np.int64)
+    columns: Array = np.arange(n)
     for start in range(first, last):
         for j in range(n):
             distance[j] = np.inf
@@ -44,7 +42,8 @@ def _assign_rows(
             columns[place], columns[left] = columns[left], columns[place]
             reached, i = least, row_of[columns[left]]
         u[start] -= reached
-        for j in columns[left + 1 :]:
+        for t in range(left + 1, n):
+            j = columns[t]
             u[row_of[j]] -= reached - distance[j]
             v[j] += reached - distance[j]
         j = columns[left]
