@@ -107,11 +107,9 @@ def rows() -> Iterator[Row]:
         ),
         50,
     )
-    small, large = (mlbn.random_dag(n, 10 / n, rng=0).to_networkx() for n in (20_000, 200_000))
-    times = (timed(partial(mlbn.essential_graph, g))[0] for g in (large, small))
-    yield Row(
-        "`essential_graph`, 1,000,000 edges",
-        "10 times our time on 100,000",
-        next(times),
-        10 * next(times),
-    )
+    for n in 20_000, 200_000:  # both are linear, and both slow down as they leave the cache
+        graph = mlbn.random_dag(n, 10 / n, rng=0).to_networkx()
+        calls = mlbn.essential_graph, nx.is_directed_acyclic_graph
+        ours, theirs = (timed(partial(call, graph))[0] for call in calls)
+        job = f"`essential_graph`, {5 * n:,} edges, from networkx"
+        yield Row(job, "networkx's check for cycles", ours, theirs)

@@ -10,30 +10,31 @@ _PUBLIC = {
     "pictures": "Picture side_by_side diagram",
     "drawing": "draw figure",
     "tropical": """
-                 tropical_matmul         tropical_power         kleene_star         tropical_det
-        best_permutation         is_tropically_singular         tropical_rank
-        nonsingular_minor         to_max_plus from_max_plus
+                          tropical_matmul         tropical_power         kleene_star
+        tropical_det         best_permutation         is_tropically_singular
+        tropical_rank         nonsingular_minor         to_max_plus from_max_plus
     """,
     "model": "MaxLinearNetwork frechet",
     "gallery": """
-                 cassiopeia         two_streams         tailed_cassiopeia         diamond
-        tent         chain         complete_dag         random_dag         random_network
+                          cassiopeia         two_streams         tailed_cassiopeia
+        diamond         tent         chain         complete_dag         random_dag
+        random_network
     """,
     "impact": "draw_event",
     "separation": """
-                 is_separated         connecting_path         connecting_shape
+                          is_separated         connecting_path         connecting_shape
         reachability_dag         minimal_separator         minimal_separators independences
         star_only_independences
     """,
     "model_explorers": "MatrixExplorer CascadeExplorer",
     "graph_explorers": "SeparationExplorer EquivalenceExplorer",
     "equivalence": """
-        skeleton         unshielded_colliders         why_not_equivalent         essential_graph
-        is_markov_equivalent         markov_class markov_class_size         sample_markov_class
+                 skeleton         unshielded_colliders         why_not_equivalent
+        essential_graph         is_markov_equivalent         markov_class markov_class_size
+        sample_markov_class
     """,
     "trek_rule": """
-                                                                                         treks
-        heaviest_trek         gaussian_covariance         tropical_covariance
+          treks         heaviest_trek         gaussian_covariance         tropical_covariance
         trek_formula         covariance_formula tail_dependence
     """,
     "rank_constraints": "covariance_rank implied_rank_constraints check_rank_constraints",
@@ -61,7 +62,7 @@ _PUBLIC = {
     "probability_tables": "ProbabilityTable",
     "covariances": "Covariance",
     "lci_statistics": """
-                                   satisfies_lattice broken_independences factorise
+                                            satisfies_lattice broken_independences factorise
         nearest_table         entropy_increments         lattice_divergence
     """,
     "lci_data": "fit_lattice missingness_lattice likelihood_ratio_test",
@@ -76,6 +77,7 @@ _PUBLIC = {
     "rivers": "simulate_river",
     "river_fit": "fit_river",
     "learning_explorers": "ThresholdExplorer QTreeExplorer",
+    "flood_explorers": "DeclusterExplorer RatioExplorer FloodExplorer",
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 __all__ = sorted(_HOME)

@@ -21,8 +21,7 @@ def _assign_rows(
 ) -> bool:
     m, n = a.shape
     u, v, distance = prices[:m], prices[m : m + n], prices[m + n :]
-    came_from = np.empty(n, np.int64)
-    columns: Array = np.arange(n)
+    came_from, columns = np.empty(n, np.int64), np.arange(n)
     for start in range(first, last):
         for j in range(n):
             distance[j] = np.inf
@@ -40,7 +39,7 @@ def _assign_rows(
                 return False
             left -= 1
             columns[place], columns[left] = columns[left], columns[place]
-            reached, i = least, row_of[columns[left]]
+            reached, i = least, int(row_of[columns[left]])
         u[start] -= reached
         for t in range(left + 1, n):
             j = columns[t]

@@ -9,6 +9,7 @@ import heapq
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, chain
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -79,6 +80,8 @@ class Core:
             single = isinstance(nodes, str | bytes) or not isinstance(nodes, Iterable)
             nodes = [nodes] if single else list(nodes)
         try:
+            if len(nodes) > 1:
+                return list(itemgetter(*nodes)(index))
             return list(map(index.__getitem__, nodes))
         except (KeyError, TypeError):
             return [self.number(node) for node in nodes]

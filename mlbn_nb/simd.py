@@ -27,7 +27,7 @@ if _FEATURES is None:
 VECTOR_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
 TILE_ROWS, TILE_VECTORS = 6, 4 if VECTOR_BYTES == 64 else 2
 TILE_BYTES = TILE_VECTORS * VECTOR_BYTES
-DEPTH, BLOCK_BYTES = 512, 16 * VECTOR_BYTES  # a block of B stays in the second-level cache
+DEPTH, BLOCK_BYTES = (512, 1024) if VECTOR_BYTES == 64 else (1024, 512)  # 512 KiB of B at a time
 
 # %% ../nbs/appendix/simd.ipynb #668c9233
 def _emit_tile(builder: Any, scalar: Any, size: int, plus: bool, args: Any) -> None:

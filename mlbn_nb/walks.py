@@ -28,7 +28,9 @@ def _roll(links: Array, query: Array, ends_i: int, ends_j: int, once: bool, path
     n = links[0] // 2
     marks = np.zeros(n, np.uint8)
     queue = np.empty(8 * n, np.int32)  # each state, followed by the place of the one before it
+    last_j = -1
     for t in range(ends_i, len(query)):
+        last_j = max(last_j, query[t]) if t < ends_j else last_j
         marks[query[t]] = _IN_J if t < ends_j else _IN_K | _BOUNCY
     for v in range(n - 1 if len(path) else -1, -1, -1):
         if marks[v] & _BOUNCY:
@@ -57,9 +59,10 @@ def _roll(links: Array, query: Array, ends_i: int, ends_j: int, once: bool, path
                 allowed = not marks[v] & _IN_K
             if allowed:
                 seen = 1 << after | 1 << (after & _GOING_DOWN)  # unbounced is as good or better
+                limit = last_j if after == _BOUNCED | _GOING_DOWN else n  # it cannot turn again
                 for e in range(links[2 * v + down], links[2 * v + down + 1]):
                     u = links[e]
-                    if not marks[u] & seen:
+                    if u <= limit and not marks[u] & seen:
                         marks[u] |= 1 << after
                         queue[tail], queue[tail + 1] = 4 * u + after, head
                         tail += 2
@@ -72,7 +75,7 @@ _NO_ROOM = np.empty(0, np.int64)
 
 def is_connected(core: Core, I: list[int], J: list[int], K: list[int], star: bool) -> bool:
     """Whether a d-connecting path, or with `star` a *-connecting one, joins numbered sets."""
-    query = np.array(I + J + K, np.int64)
+    query = np.fromiter(I + J + K, np.int64)
     return _roll(core.links, query, len(I), len(I) + len(J), star, _NO_ROOM) > 0
 
 

@@ -89,3 +89,19 @@ def test_editing_a_matrix():
     assert "144: not singular" in text(explorer)
     explorer.cells[0].value = -1
     assert "Not possible" in text(explorer)
+
+
+def test_explorers_of_records_and_floods():
+    river = mlbn.simulate_river(5, 200, rng=0)
+    days = mlbn.DeclusterExplorer(river.daily(rng=0)[:300], river.river.nodes[0])
+    days.window.value = 1
+    assert "300 events" in text(days)
+
+    ratios = mlbn.RatioExplorer(mlbn.chain(3))
+    assert ratios.shown.tables[0][["source", "target"]].to_numpy().tolist() == [[1, 2], [2, 3]]
+    ratios.noise.value = 0.1
+    assert "Refused" in text(ratios)
+
+    flood = mlbn.FloodExplorer(mlbn.fit_river(river.events, river.river), river.events.iloc[0])
+    flood.receive({"kind": "node", "index": 1})
+    assert f"{flood.nodes[1]} is forecast between" in text(flood)

@@ -77,8 +77,8 @@ def test_links_lead_somewhere():
 @pytest.mark.parametrize("path", sorted(ROOT.glob("nbs/[0-9]*.ipynb")), ids=lambda path: path.stem)
 def test_a_chapter_reads_without_a_kernel(path):
     stored = path.read_text()
-    assert '"image/png"' in stored and "widget-view" not in stored
-    assert "errata" in path.stem or "Run this cell to play" in stored
+    assert "widget-view" not in stored
+    assert "errata" in path.stem or ('"image/png"' in stored and "Run this cell to play" in stored)
 
 
 def test_calls_from_several_threads():

@@ -41,7 +41,7 @@ def variants(A):
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.longdouble, ">f8"])
 def test_product_for_every_shape_and_layout(dtype):
     rng = np.random.default_rng(0)
-    shapes = [(0, 0, 0), (3, 0, 2), (0, 3, 2), (1, 1, 1), (7, 600, 9), (6, 513, 33), (13, 5, 270)]
+    shapes = [(0, 0, 0), (3, 0, 2), (0, 3, 2), (1, 1, 1), (7, 1100, 9), (6, 1025, 33), (13, 5, 270)]
     for m, k, n in [*shapes, *rng.integers(1, 40, (15, 3))]:
         A, B = ((rng.uniform(0.5, 2, s) * (rng.random(s) < 0.5)) for s in ((2 * m, 2 * k), (k, n)))
         A, B = A.astype(dtype)[::2, ::-2], B.astype(dtype)
@@ -69,7 +69,7 @@ def test_product_with_other_vector_widths(width, tmp_path):
 import numpy as np, mlbn_nb.simd as simd
 simd.VECTOR_BYTES, simd.TILE_VECTORS = {width}, {4 if width == 64 else 2}
 simd.TILE_BYTES = simd.VECTOR_BYTES * simd.TILE_VECTORS
-A, B = np.random.default_rng(0).random((2, 71, 600))
+A, B = np.random.default_rng(0).random((2, 71, 1100))
 assert np.array_equal(simd.multiply(A, B.T), (A[:, :, None] * B.T).max(axis=1))
 """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
