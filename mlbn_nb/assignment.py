@@ -29,7 +29,7 @@ def _assign_rows(
         while i >= 0:
             least, place, row, offset = np.inf, -1, a[i], reached + u[i]
             for t in range(left):
-                j = columns[t]
+                j = int(columns[t])
                 slack = offset + v[j] - row[j]
                 if slack < distance[j]:
                     distance[j], came_from[j] = slack, i
@@ -42,10 +42,10 @@ def _assign_rows(
             reached, i = least, int(row_of[columns[left]])
         u[start] -= reached
         for t in range(left + 1, n):
-            j = columns[t]
+            j = int(columns[t])
             u[row_of[j]] -= reached - distance[j]
             v[j] += reached - distance[j]
-        j = columns[left]
+        j = int(columns[left])
         while j >= 0:
             i = row_of[j] = came_from[j]
             j, column_of[i] = column_of[i], j

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import inspect
 import json
 import os
+import pickle
 import sys
 import sysconfig
 import types
@@ -55,18 +57,28 @@ def _describe(value: Any, within: tuple[int, ...] = ()) -> object:
         return each(value.co_code, value.co_consts, value.co_names)
     if isinstance(value, types.ModuleType):
         file = None if _is_library(value.__name__) else getattr(value, "__file__", None)
-        return each(value.__name__, file and Path(file).read_bytes())
+        used = {name: x for name, x in vars(value).items() if file and name[:2] != "__"}
+        return each(value.__name__, used)
     if isinstance(value, types.FunctionType):
         captured = [cell.cell_contents for cell in value.__closure__ or ()]
         if _is_library(value.__module__):
             return each(value.__module__, value.__qualname__, captured)
         used = {name: value.__globals__.get(name) for name in sorted(_names(value.__code__))}
-        return each(value.__code__, value.__defaults__, value.__kwdefaults__, captured, used)
-    if isinstance(value, type):
-        own = {} if _is_library(value.__module__) else vars(value)
         return each(
-            value.__qualname__, {k: v for k, v in own.items() if callable(v) or k[0] != "_"}
+            value.__code__, value.__defaults__, value.__kwdefaults__, vars(value), captured, used
         )
+    if isinstance(value, type):
+        if _is_library(value.__module__):
+            return each(value.__module__, value.__qualname__)
+        own = {
+            name: x
+            for name, x in vars(value).items()
+            if isinstance(x, types.FunctionType | property)
+            or not (name.startswith(("__", "_abc")) or inspect.isdatadescriptor(x))
+        }
+        return each(value.__qualname__, value.__bases__, own)
+    if isinstance(value, property):
+        return each(value.fget)
     if isinstance(value, Set):
         return sorted(map(repr, each(*value)))
     if isinstance(value, Mapping):
@@ -77,9 +89,16 @@ def _describe(value: Any, within: tuple[int, ...] = ()) -> object:
         return each(value.__wrapped__)
     if isinstance(value, DAG | functools.partial | types.MethodType):
         return each(type(value), value.__reduce__()[1:], getattr(value, "__func__", None))
+    if hasattr(value, "adjacency"):  # a networkx graph, without the views that it caches
+        return each(type(value), value.graph, dict(value.nodes.items()), dict(value.adjacency()))
+    if hasattr(value, "dist") and hasattr(value, "kwds"):  # a SciPy law, without its generator
+        return each(type(value.dist), value.args, value.kwds)
     if not _is_library(type(value).__module__) or isinstance(value, Family):
-        return each(type(value), getattr(value, "__dict__", None))
-    return hashlib.sha256(cloudpickle.dumps(value)).hexdigest()
+        return each(type(value), object.__getstate__(value))
+    try:
+        return hashlib.sha256(cloudpickle.dumps(value)).hexdigest()
+    except (TypeError, pickle.PicklingError):  # an open file or a lock
+        return each(type(value))
 
 # %% ../nbs/appendix/checkpoints.ipynb #f63c8561
 FORMAT = 1

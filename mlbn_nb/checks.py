@@ -19,12 +19,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # %% auto #0
-__all__ = ['RTOL', 'Node', 'Edge', 'Number', 'Array', 'Seed', 'BudgetError', 'number', 'whole_number', 'allowance', 'one_of',
-           'out_of_range', 'is_frame', 'matrix', 'narrowed', 'label_index', 'frame', 'labelled_like', 'rows_in_order',
-           'aligned', 'row_labels']
+__all__ = ['RTOL', 'ROUNDING', 'Node', 'Edge', 'Number', 'Array', 'Seed', 'BudgetError', 'number', 'to_float', 'whole_number',
+           'allowance', 'truth', 'one_of', 'out_of_range', 'is_frame', 'matrix', 'narrowed', 'label_index', 'frame',
+           'labelled_like', 'rows_in_order', 'aligned', 'row_labels']
 
 # %% ../nbs/appendix/checks.ipynb #4129d78e
 RTOL = 1e-9
+ROUNDING = 1e-12  # what rounding alone can do to a sum of logarithms
 
 Node: TypeAlias = Hashable
 Edge: TypeAlias = tuple[Node, Node]
@@ -56,6 +57,13 @@ def number(value: Any, what: str, *, allow_zero: bool = False) -> Number:
     return result
 
 
+def to_float(value: Number, what: str) -> float:
+    """An exact number that has to mix with floats, unless a float would make it 0 or inf."""
+    if not isinstance(value, float) and value and not 1e-307 < max(value, -value) < 1e308:
+        raise ValueError(f"{what} is too large or too small to mix with floats; keep all exact")
+    return float(value)
+
+
 def whole_number(value: Any, what: str, *, least: int = 0) -> int:
     """`value` as an int of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
@@ -67,7 +75,14 @@ def whole_number(value: Any, what: str, *, least: int = 0) -> int:
 
 def allowance(budget: Any) -> float:
     """A checked `budget=` argument. It may be `math.inf`."""
-    return math.inf if budget == math.inf else float(number(budget, "budget"))
+    return math.inf if budget == math.inf else math.ceil(number(budget, "budget"))
+
+
+def truth(value: Any, who: str) -> bool:
+    """What a user's function returned, if that is true or false: not a p-value, and not None."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{who} must return True or False, not {type(value).__name__}")
+    return bool(value)
 
 
 def one_of(value: Any, what: str, choices: Sequence[str]) -> str:
@@ -115,14 +130,18 @@ def narrowed(values: Array) -> Array:
     """An object array of Python numbers in the fastest type that holds them."""
     kinds = set(map(type, values.flat))
     if float in kinds:
-        return values.astype(float)
+        return (
+            np.vectorize(to_float, [float])(values, "an entry")
+            if kinds > {float}
+            else values.astype(float)
+        )
     small = kinds <= {int} and abs(values).max(initial=0) < 2**63
     return values.astype(np.int64) if small else values
 
 
 def _as_array(A: Any, name: str) -> Array:
     try:
-        values = np.asarray(A)
+        values = np.asarray(A.toarray() if hasattr(A, "toarray") else A)
     except ValueError:
         raise ValueError(f"the rows of {name} differ in length") from None
     if type(A) is not np.ndarray and np.ma.is_masked(A):

@@ -5,20 +5,19 @@
 # %% ../nbs/appendix/controls.ipynb #2c08e0fc
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import ipywidgets
 
-from .checks import Edge, Node, Number
+from .checks import Edge, Node
 from .graph import NO_NODES, Graph, Nodes, as_dag
 from .model import MaxLinearNetwork, as_network
 from .pictures import label_text
 from .widgets import Explorer
 
 # %% auto #0
-__all__ = ['StatementExplorer', 'log_slider', 'WeightExplorer']
+__all__ = ['StatementExplorer', 'factor_slider', 'WeightExplorer']
 
 # %% ../nbs/appendix/controls.ipynb #afd8dd31
 class StatementExplorer(Explorer):
@@ -60,13 +59,9 @@ class StatementExplorer(Explorer):
         return I, J, K
 
 # %% ../nbs/appendix/controls.ipynb #5f2e9807
-def log_slider(value: float, usual: Iterable[Number], description: str) -> Any:
-    """A slider that reaches eight times past `value` and the usual values, both ways."""
-    logs = list(map(math.log2, [value, *usual]))
-    low, high = math.floor(min(logs)) - 3, math.ceil(max(logs)) + 3
-    return ipywidgets.FloatLogSlider(
-        value, base=2, min=low, max=high, step=0.25, description=description
-    )
+def factor_slider(description: str) -> Any:
+    """A slider for a factor from 1/16 to 16, which starts at 1."""
+    return ipywidgets.FloatLogSlider(1, base=2, min=-4, max=4, step=0.25, description=description)
 
 
 class WeightExplorer(StatementExplorer):
@@ -87,8 +82,9 @@ class WeightExplorer(StatementExplorer):
         self.edge = ipywidgets.Dropdown(
             options=list(zip(names, self.net.edges, strict=True)), layout={"width": "auto"}
         )
-        self.weight = log_slider(1, self.net.weights.values(), "weight")
-        self._follow_edge()
+        self.weight = factor_slider("weight ×")
+        self.original = self.net.weights
+        self.factors: dict[Edge, float] = {}
         self.edge.observe(lambda _change: self._follow_edge(), "value")
         self.weight.observe(lambda _change: self._reweigh(), "value")
         super().__init__(self.net, I, J, K, [self.edge, self.weight, *controls])
@@ -98,10 +94,10 @@ class WeightExplorer(StatementExplorer):
         self.edge.value = edge
 
     def _follow_edge(self) -> None:
-        self.weight.value = float(self.net.weights.get(self.edge.value, 1))
+        self.weight.value = self.factors.get(self.edge.value, 1)
 
     def _reweigh(self) -> None:
-        edge, weight = self.edge.value, self.weight.value
-        if edge is not None and weight != float(self.net.weights[edge]):
-            weights = {**self.net.weights, edge: weight}
-            self.net = MaxLinearNetwork(weights, self.nodes, self.net.laws.given)
+        self.factors[self.edge.value] = self.weight.value
+        moved = {edge: factor for edge, factor in self.factors.items() if factor != 1}
+        weights = {edge: w * moved.get(edge, 1) for edge, w in self.original.items()}
+        self.net = MaxLinearNetwork(weights, self.nodes, self.net.laws.given)

@@ -9,7 +9,6 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -40,7 +39,7 @@ class Family:
     description: str
     pieces: int
     piece: Callable[[int], Iterable[Any]] = field(repr=False)
-    exhaustive: bool = True  # False for a random sample
+    exhaustive: bool = True  # False for a random sample, or a list that might be one
     transitive: bool = False
     generic: bool = False  # no two products of weights tie
 
@@ -61,7 +60,9 @@ def as_family(cases: Any) -> Family:
     listed = [
         as_network(G) if not isinstance(G, DAG) and _has_weights(G) else as_dag(G) for G in cases
     ]
-    return Family(f"the {len(listed):,} graphs listed", len(listed), lambda k: [listed[k]])
+    return Family(
+        f"the {len(listed):,} graphs listed", len(listed), lambda k: [listed[k]], exhaustive=False
+    )
 
 
 def _has_weights(G: Any) -> bool:
@@ -77,6 +78,8 @@ def _dags(n: int, kind: str, transitive: bool) -> Family:
     if whole_number(n, "n") > MAX_NODES:
         raise BudgetError(f"DAGs can be listed on up to {MAX_NODES} nodes; use random_dags for {n}")
     span = labelled_count(n) if kind == "labelled" else 2 ** math.comb(n, 2)
+    if transitive and span > 2e9:  # they are sieved from all DAGs
+        raise BudgetError("TDAGs can be listed on up to 7 nodes if labelled, and otherwise 8")
     size = min(max(1, span // 256), 1024 * (16 if transitive or kind == "unlabelled" else 1))
 
     def piece(k: int) -> Iterator[DAG]:
@@ -102,35 +105,48 @@ def all_tdags(n: int, kind: str = "labelled") -> Family:
 
 # %% ../nbs/appendix/families.ipynb #3fa7c1a8
 def _weighted(
-    dags: Any, how: str, weigh: Callable[[DAG], Iterable[Sequence[Number]]], generic: bool
+    family: Family,
+    how: str,
+    weigh: Callable[[DAG, int], Iterable[Sequence[Number]]],
+    parts: int,
+    generic: bool,
 ) -> Family:
-    family = as_family(dags)
+    """`weigh(G, part)` lists one of the `parts` of the weightings of G."""
 
     def piece(k: int) -> Iterator[MaxLinearNetwork]:
-        for G in family.piece(k):
-            for weights in weigh(G):
+        for G in family.piece(k // parts):
+            for weights in weigh(G, k % parts):
                 yield MaxLinearNetwork(dict(zip(G.edges, weights, strict=True)), G.nodes)
 
     name = f"{family.description}, {how}"
-    return Family(name, family.pieces, piece, family.exhaustive, family.transitive, generic)
+    return Family(name, family.pieces * parts, piece, family.exhaustive, family.transitive, generic)
 
 
 def all_networks(dags: Any, weights: Iterable[Number] = (1, 2)) -> Family:
     """Each DAG of a family with every choice of `weights` on its edges, ties and all."""
-    grid = list(dict.fromkeys(number(w, "a weight") for w in weights))
+    family, grid = as_family(dags), list(dict.fromkeys(number(w, "a weight") for w in weights))
+    base, parts = len(grid), max(1, 2048 // max(1, family.pieces))
+
+    def weigh(G: DAG, part: int) -> Iterator[list[Number]]:
+        total = base ** len(G.edges)
+        for digits in range(total * part // parts, total * (part + 1) // parts):
+            yield [grid[digits // base**e % base] for e in range(len(G.edges))]
+
     how = f"with all weights from {{{', '.join(map(str, grid))}}}"
-    return _weighted(dags, how, lambda G: product(grid, repeat=len(G.edges)), generic=False)
+    return _weighted(family, how, weigh, parts, generic=False)
 
 
 def generic_networks(dags: Any) -> Family:
     """Each DAG of a family with one tie-free choice of weights for each generic maxoid."""
 
-    def weigh(G: DAG) -> Iterator[list[float]]:
+    def weigh(G: DAG, _part: int) -> Iterator[list[float]]:
         rng = np.random.default_rng(0)
         for logs in generic_cones(G):  # a heaviest path leads by 1, and the jitter adds less
             yield (2 ** (logs + rng.uniform(-0.5, 0.5, len(logs)) / max(len(G), 1))).tolist()
 
-    return _weighted(dags, "with one weighting for each generic maxoid", weigh, generic=True)
+    return _weighted(
+        as_family(dags), "with one weighting for each generic maxoid", weigh, 1, generic=True
+    )
 
 # %% ../nbs/appendix/families.ipynb #d6d5d6ad
 def _sampled(

@@ -11,7 +11,7 @@ import ipywidgets
 
 from .causes import draw_acting_sources, draw_root_causes
 from .checks import Node
-from .controls import WeightExplorer, log_slider
+from .controls import WeightExplorer, factor_slider
 from .drawing import draw
 from .graph import Graph
 from .ladder import explain_independence
@@ -70,10 +70,8 @@ class ContextExplorer(Explorer):
     def __init__(self, net: Graph, given: Any) -> None:
         self.net = as_network(net)
         self.nodes, observed = self.net.nodes, self.net.context(given).values
-        self.sliders = {}
-        for k, value in observed.items():
-            node = self.net.core.labels[k]
-            self.sliders[node] = log_slider(float(value), observed.values(), label_text(node))
+        self.given = {self.net.core.labels[k]: value for k, value in observed.items()}
+        self.sliders = {node: factor_slider(f"{label_text(node)} ×") for node in self.given}
         self.asked = next(iter(self.sliders or self.nodes))
         super().__init__(
             "Drag the readings. Click a node to ask what drove it.", *self.sliders.values()
@@ -84,7 +82,7 @@ class ContextExplorer(Explorer):
         self.asked = node
 
     def view(self) -> View:
-        given = {node: slider.value for node, slider in self.sliders.items()}
+        given = {node: x * self.sliders[node].value for node, x in self.given.items()}
         causes = draw_root_causes(self.net, given, self.asked, rng=0, weights=False)
         legend = "On the right, solid arrows still act, and dashed ones are candidate causes."
         return View(side_by_side(causes, draw_acting_sources(self.net, given)), [legend])

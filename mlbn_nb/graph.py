@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from .checks import Array, Edge, Node
+from .checks import Array, Edge, Node, is_frame
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -77,6 +77,10 @@ class Core:
                     return [index[nodes]]
             except TypeError:  # unhashable, so not a node
                 pass
+            if hasattr(nodes, "iloc"):
+                raise TypeError(
+                    "a pandas table is ambiguous as a set of nodes; give a list of labels"
+                )
             single = isinstance(nodes, str | bytes) or not isinstance(nodes, Iterable)
             nodes = [nodes] if single else list(nodes)
         try:
@@ -88,7 +92,7 @@ class Core:
 
     def statement(self, I: Any, J: Any, K: Any) -> tuple[list[int], list[int], list[int]]:
         """The numbers of three node sets that share no node, each without repeats."""
-        i, j, k = self.numbers(I), self.numbers(J), self.numbers(K)
+        i, j, k = self.numbers(I), self.numbers(J), [] if K is None else self.numbers(K)
         if len({*i, *j, *k}) < len(i) + len(j) + len(k):
             home: dict[int, str] = {}
             for name, numbers in zip("IJK", (i, j, k), strict=True):
@@ -189,11 +193,12 @@ class DAG:
                 raise TypeError("the graph is undirected; give a networkx.DiGraph")
             nodes = chain(nodes, given)
             edges = tuple((u, v) for u, successors in given.adjacency() for v in successors)
-        elif isinstance(given, Iterable) and not isinstance(given, str):
+        elif isinstance(given, Iterable) and not isinstance(given, str) and not is_frame(given):
             edges = tuple(dict.fromkeys(map(_edge, given)))
             nodes = chain(nodes, chain.from_iterable(edges))
         else:
-            raise TypeError(f"a DAG is built from edges or a networkx.DiGraph, not {given!r}")
+            kind = type(given).__name__
+            raise TypeError(f"a DAG is built from pairs or a networkx.DiGraph, not a {kind}")
         labels = tuple(dict.fromkeys(nodes))
         self.__dict__.update(nodes=labels, edges=edges, core=_sorted_core(labels, edges))
 
@@ -278,6 +283,8 @@ class DAG:
 
 def node_values(G: DAG, values: Any, *, complete: bool = False) -> dict[int, Any]:
     """Values by node number, from a mapping, a Series or a sequence in the order of `G.nodes`."""
+    if is_frame(values):
+        raise TypeError("give the values of one event, such as table.iloc[0], not a DataFrame")
     if hasattr(values, "items"):
         pairs = list(values.items())
     elif isinstance(values, Sequence | np.ndarray) and len(values) == len(G):

@@ -12,19 +12,16 @@ import numpy as np
 
 from . import checks
 from .arithmetic import float_logs, to_logs, tolerance
-from .checks import Array
+from .checks import ROUNDING, Array
 from .graph import node_values
 from .innovations import Laws
 from .paths import UP, spread
 from .weighted import WeightedDAG
 
 # %% auto #0
-__all__ = ['ROUNDING', 'CoincidenceError', 'impossible', 'Context']
+__all__ = ['CoincidenceError', 'impossible', 'Context']
 
 # %% ../nbs/appendix/hitting.ipynb #e10cf58c
-ROUNDING = 1e-12
-
-
 class CoincidenceError(ValueError):
     """The values are possible, but have probability zero even among their neighbours."""
 

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .checks import Array, number
+from .checks import ROUNDING, Array, number
 from .graph import DAG, node_values
 
 Law: TypeAlias = Any  # a frozen continuous distribution of scipy.stats
@@ -144,9 +144,16 @@ class Laws:
             alpha, scale = self.frechet[:, :, None]
             E = rng.standard_exponential((len(alpha), count))
             shift = None if log_t is None else alpha * (np.log(scale) - log_t[:, None])
-            if log:
-                E = np.log(E) if shift is None else np.logaddexp(np.log(E), shift)
-                return np.asarray(np.log(scale) - E / alpha)
+            if log and shift is None:
+                return np.asarray(np.log(scale) - np.log(E) / alpha)
+            if log and shift is not None:
+                log_z, crowded = (
+                    np.log(scale) - np.logaddexp(np.log(E), shift) / alpha,
+                    shift[:, 0] > 9,
+                )
+                closeness = (np.log(E) - shift - np.log(alpha))[crowded]
+                log_z[crowded] -= 4 * ROUNDING * (1 + closeness.argsort(axis=0).argsort(axis=0))
+                return np.asarray(log_z)
             if shift is not None:
                 E += np.exp(shift)
             if (alpha != 1).any():

@@ -98,7 +98,7 @@ def _grow(logs: Array, tie: float, most: int, budget: float) -> list[tuple[int, 
                 bar.update()
     if over and not state[1] == deepest < most:
         return [divmod(pivot, n) for pivot in best[: state[1]].tolist()]
-    advice = "the matrix is too large to search" if over else f"raise budget={budget:,} to go on"
+    advice = "the matrix is too large to search" if over else f"pass a budget= above {budget:.0e}"
     raise BudgetError(f"the tropical rank is between {state[1]} and {most}; {advice}")
 
 # %% ../nbs/appendix/minors.ipynb #5d9a7a0e

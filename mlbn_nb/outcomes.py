@@ -7,15 +7,16 @@ from __future__ import annotations
 
 import math
 import numbers
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import checks
-from .arithmetic import float_logs, from_log, to_logs, tolerance
-from .checks import RTOL, Array, Node, Seed
+from .arithmetic import ExactLog, float_logs, from_log, to_logs, tolerance
+from .checks import ROUNDING, RTOL, Array, Node, Seed
 from .graph import DAG, node_values
-from .hitting import ROUNDING, Context, impossible
+from .hitting import Context, impossible
 from .innovations import Laws
 from .paths import UP, spread
 from .simulation import cascade, simulate
@@ -35,6 +36,15 @@ def column_of(G: DAG, values: Any) -> Array:
     return checks.matrix(rows).reshape(len(G), 1)
 
 
+def _floats(values: Array) -> Array:
+    exact = values.dtype == object
+    return (
+        np.vectorize(checks.to_float, [float])(values, "a number")
+        if exact
+        else values.astype(float)
+    )
+
+
 def outcome_of(net: WeightedDAG, z: Any, log: bool) -> pd.Series:
     """C* times the innovations `z`, exactly if they and the weights are exact."""
     block = column_of(net, z)
@@ -42,7 +52,9 @@ def outcome_of(net: WeightedDAG, z: Any, log: bool) -> pd.Series:
         weights, block = net.link_logs.astype(float), float_logs(block)
     else:
         kind = object if net.is_exact and block.dtype.kind != "f" else float
-        weights, block = net.link_weights.astype(kind), block.astype(kind)
+        weights, block = (
+            M.astype(kind) if kind is object else _floats(M) for M in (net.link_weights, block)
+        )
     X = cascade(net, weights, block, log)
     return checks.frame(X[net.numbering], net.nodes, ["value"])["value"].infer_objects()
 
@@ -58,24 +70,35 @@ def joint_cdf(net: WeightedDAG, laws: Laws, x: Any, log: bool, context: Context 
     start: dict[int, object] = {v: -math.log(limit) for v, limit in limits.items()}
     log_u = -spread(net, start, UP, net.link_logs.astype(float))
     if context is None:
+        slack = log_u == np.inf
         total = float(laws.log_cdf(log_u).sum())
     else:  # the innovation at its bound must be within its limit, and the others fall below theirs
         slack = log_u + RTOL >= context.log_t
+        if context.logs.dtype == object and all(
+            isinstance(x, int | Fraction) for x in limits.values()
+        ):
+            start = {v: ExactLog(x.denominator, x.numerator) for v, x in limits.items()}
+            slack = -spread(net, start, UP) >= context.bounds
         total = float((laws.log_cdf(log_u)[~slack] - laws.log_cdf(context.log_t)[~slack]).sum())
         for (_, candidates), chances in zip(context.classes, context.chances(laws), strict=True):
             if not slack[candidates].all():
                 total += math.log(p) if (p := chances[slack[candidates]].sum()) else -math.inf
+    if log and total == 0 and laws.frechet is not None and not slack.all():
+        raise ValueError("the chance of passing these limits is too small for a float")
     return total if log else float(from_log(total, "the probability"))
 
 # %% ../nbs/appendix/outcomes.ipynb #4adb7f2a
-def drivers(net: WeightedDAG, log_x: Array, logs: Array, tie: float) -> Array:
+def drivers(
+    net: WeightedDAG, log_x: Array, logs: Array, tie: float, rng: np.random.Generator | None = None
+) -> Array:
     """For a block of outcomes in logarithms, the number of the innovation behind each."""
     links, events = net.core.links, np.arange(log_x.shape[1])
     found = np.repeat(np.arange(len(net))[:, None], len(events), axis=1)
     for v in range(len(net)):
         if len(parents := links[links[2 * v] : links[2 * v + 1]]):
             sent = log_x[parents] + logs[links[2 * v] : links[2 * v + 1], None]
-            strongest = sent.argmax(axis=0)
+            toss = rng.uniform(0, tie, sent.shape) if rng and len(parents) > 1 else 0.0
+            strongest = (sent + toss).argmax(axis=0)  # with `rng`, tied parents take turns
             inherited = log_x[v] <= sent[strongest, events] + tie
             found[v] = np.where(inherited, found[parents[strongest], events], v)
     return found
@@ -88,7 +111,9 @@ def driver_shares(laws: Laws, context: Context, nodes: list[int], n: int, rng: S
     counts, batch = np.zeros((len(nodes), len(net))), max(500, 4_000_000 // len(net))
     for start in range(0, checks.whole_number(n, "n", least=1), batch):
         log_x = simulate(net, laws, min(batch, n - start), generator, True, context)[order]
-        for row, found in zip(counts, drivers(net, log_x, logs, ROUNDING)[nodes], strict=True):
+        for row, found in zip(
+            counts, drivers(net, log_x, logs, ROUNDING, generator)[nodes], strict=True
+        ):
             row += np.bincount(found, minlength=len(net))
     return counts / n
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from .checks import BudgetError, Edge, Node, allowance
+from .checks import BudgetError, Edge, Node, allowance, truth
 from .equivalence import EssentialGraph, essential_graph, unshielded_colliders
 from .graph import DAG, reach
 from .pictures import Picture
@@ -95,7 +95,7 @@ def pc_algorithm(
             raise BudgetError(
                 f"the oracle has been asked {budget:,} questions; raise budget= to go on"
             )
-        return bool(oracle(labels[i], labels[j], [labels[k] for k in K]))
+        return truth(oracle(labels[i], labels[j], [labels[k] for k in K]), "an oracle")
 
     def is_collider(i: int, k: int, j: int) -> bool:
         sizes = range(1, max(len(adjacent[i]), len(adjacent[j])) + 1 if thorough else 0)

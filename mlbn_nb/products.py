@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .arithmetic import float_logs, suited
-from .checks import Array, is_frame, matrix, out_of_range, rows_in_order
+from .checks import Array, BudgetError, is_frame, matrix, out_of_range, rows_in_order
 from .runtime import in_threads, kernel
 from .simd import multiply
 
@@ -131,6 +131,9 @@ def power(A: Array, k: int, plus: bool = False) -> Array:
     """The k-th power of a square matrix, by repeated squaring."""
     result = identity(A, plus)
     for bit in f"{k:b}":
+        exact = result.flat if A.dtype == object else ()
+        if any(max(x.numerator, x.denominator).bit_length() > 1_000_000 for x in exact):
+            raise BudgetError("the exact power would have over 600,000 digits; pass log=True")
         result = product(result, result, plus)
         if bit == "1":
             result = product(result, A, plus)

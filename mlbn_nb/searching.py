@@ -6,15 +6,17 @@
 from __future__ import annotations
 
 import math
+import pickle
 import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator
 from typing import Any, NamedTuple
 
+import cloudpickle
 import loky
-import numpy as np
 
+from .checks import truth
 from .families import Family
 
 Conjecture = Callable[[Any], object]
@@ -34,10 +36,7 @@ class Report(NamedTuple):
 
 def holds(conjecture: Conjecture, case: Any) -> bool:
     """The verdict on a case. Anything but true or false, such as a missing return, is an error."""
-    verdict = conjecture(case)
-    if not isinstance(verdict, bool | np.bool_):
-        raise TypeError(f"a conjecture must return True or False, not {type(verdict).__name__}")
-    return bool(verdict)
+    return truth(conjecture(case), "a conjecture")
 
 
 def try_pieces(conjecture: Conjecture, family: Family, pieces: range) -> Report:
@@ -59,6 +58,10 @@ def reports(
 ) -> Generator[Report, None, None]:
     """Reports on all the pieces from `start` on, in order."""
     workers = workers or (max(1, sum(client.nthreads().values())) if client else loky.cpu_count())
+    try:
+        cloudpickle.dumps(conjecture)
+    except (TypeError, pickle.PicklingError):  # it holds an open file, say, and must stay here
+        workers = 1
     patience = math.inf
     while start < family.pieces and not client and (workers == 1 or time.monotonic() < patience):
         yield try_pieces(conjecture, family, range(start, start := start + 1))

@@ -9,7 +9,7 @@ import numpy as np
 
 from .arithmetic import suited
 from .checks import Array, Seed, out_of_range
-from .hitting import ROUNDING, Context
+from .hitting import Context
 from .innovations import Laws
 from .runtime import in_threads, kernel
 from .weighted import WeightedDAG
@@ -39,7 +39,8 @@ def _in_range(net: WeightedDAG, block: Array, log: bool) -> Array:
         least = -np.inf if log else 0
         if not (least < block.min() and block.max() < np.inf):
             v = np.argwhere(~((least < block) & (block < np.inf)))[0, 0]
-            raise out_of_range(f"a value of node {net.core.labels[v]!r}")
+            what = f"a value of node {net.core.labels[v]!r}"
+            raise ValueError(f"SciPy drew 0 or inf for {what}") if log else out_of_range(what)
     return block
 
 # %% ../nbs/appendix/simulation.ipynb #7193d767
@@ -57,9 +58,8 @@ def simulate(
             (c, p.cumsum()[:-1])
             for (_, c), p in zip(context.classes, context.chances(laws), strict=True)
         ]
-        in_logs |= bool((abs(log_t[bounded]) > 300).any() or (laws.log_cdf(log_t) < -1e200).any())
-        short = log_t - 4 * ROUNDING * np.cumsum(log_t < np.inf)
-        top, cap = (log_t, short) if in_logs else np.exp([log_t, short])
+        in_logs |= bool((abs(log_t[bounded]) > 300).any() or (laws.log_cdf(log_t) < -8000).any())
+        top = log_t if in_logs else np.exp(log_t)
     weights = logs if in_logs else net.link_weights.astype(float, copy=False)
     result = np.empty((len(net), n))
     size = max(2**17 // max(len(net), 1), 64 if laws.frechet is not None else 1024)
@@ -70,7 +70,7 @@ def simulate(
         with np.errstate(all="ignore"):
             block = laws.draw(generator, count, in_logs, log_t)
             if picks:
-                np.minimum(block, cap[:, None], out=block)
+                np.minimum(block, top[:, None], out=block)
                 for (candidates, steps), u in zip(
                     picks, generator.random((len(picks), count)), strict=True
                 ):

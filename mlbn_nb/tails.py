@@ -25,6 +25,10 @@ def log_shares(net: MaxLinearNetwork, alpha: float | None) -> Array:
                 "the innovations are not Fréchet with one index; say which alpha to use"
             )
         alpha = float(laws[0, 0]) if len(net) else 1
+    if laws is None and len(net.laws.groups) > 1:
+        raise ValueError(
+            "the nodes' laws differ and are not all Fréchet, so their tails' sizes are unknown"
+        )
     scales = 1 if laws is None else laws[1, net.numbering]
     logs = float(number(alpha, "alpha")) * (kleene_star(net, log=True).to_numpy() + np.log(scales))
     logs -= logs.max(axis=1, keepdims=True, initial=-np.inf)

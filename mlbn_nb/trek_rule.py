@@ -20,6 +20,7 @@ from .paths import directed_paths, inflows, trace
 from .pictures import BLUE, GREY, ORANGE, PURPLE, Picture, diagram, label_text
 from .tails import log_shares, overlaps
 from .trek_formulas import Formula, FormulaMatrix, Symbol
+from .tropical import kleene_star
 from .weighted import as_weighted
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ class Trek:
 def treks(G: Graph, i: Node, j: Node) -> Iterator[Trek]:
     """All treks from i to j, lazily, those with the lowest tops first."""
     dag = as_dag(G)
-    above_i, above_j = ({v} | dag.ancestors(v) for v in (i, j))
+    above_i, above_j = (dag.ancestors([v]) | {v} for v in (i, j))
     return (
         Trek(left, right)
         for top in sorted(above_i & above_j, key=dag.core.number, reverse=True)
@@ -92,7 +93,12 @@ def gaussian_covariance(net: Graph, variances: Any = None) -> pd.DataFrame:
     order = np.argsort(graph.numbering)
     C = graph.matrix.to_numpy(float)[np.ix_(order, order)]
     A = solve_triangular(-C, np.diag(spread), lower=True, unit_diagonal=True)[graph.numbering]
-    return checks.frame(A @ A.T, graph.nodes, graph.nodes)
+    with np.errstate(over="ignore", invalid="ignore"):
+        Sigma = A @ A.T
+    reached = (kleene_star(graph, log=True).to_numpy() > -np.inf).astype(float)
+    if not (np.isfinite(Sigma).all() and Sigma[reached @ reached.T > 0].all()):
+        raise ValueError("a covariance is too large or too small for a float")
+    return checks.frame(Sigma, graph.nodes, graph.nodes)
 
 # %% ../nbs/05_trek_rule.ipynb #546b2882
 def tropical_covariance(net: Graph, *, log: bool = False) -> pd.DataFrame:

@@ -36,7 +36,9 @@ class WeightedDAG(DAG):
 
     def __init__(self, weights: Any, nodes: Iterable[Node] = ()) -> None:
         given = _weights_of(weights)
-        super().__init__(weights, nodes)
+        super().__init__(
+            weights if isinstance(weights, DAG) or hasattr(weights, "adjacency") else given, nodes
+        )
         checked = {
             (u, v): w
             if type(w := given[u, v]) is float and 0 < w < np.inf
@@ -45,7 +47,12 @@ class WeightedDAG(DAG):
         }
         exact = not any(isinstance(w, float) for w in checked.values())
         if not exact:
-            checked = {edge: float(w) for edge, w in checked.items()}
+            checked = {
+                (u, v): w
+                if type(w) is float
+                else checks.to_float(w, f"the weight of {u!r} -> {v!r}")
+                for (u, v), w in checked.items()
+            }
         self.__dict__.update(weights=MappingProxyType(checked), is_exact=exact)
 
     @classmethod
@@ -57,13 +64,14 @@ class WeightedDAG(DAG):
         """
         C = checks.aligned(C)
         values = checks.matrix(C, "C", square=True)
-        if nodes is None:
-            nodes = C.index if checks.is_frame(C) else range(len(values))
-        labels = list(nodes)
-        if not len(set(labels)) == len(labels) == len(values):
+        own = checks.row_labels(C, list(range(len(values))))
+        labels = order = own if nodes is None else list(nodes)
+        if checks.is_frame(C) and set(own) == set(order):  # its own labels, in another order
+            labels = own
+        if not len(set(labels)) == len(order) == len(values):
             raise ValueError(f"C has {len(values)} rows, so it needs as many distinct nodes")
         entries = zip(np.argwhere(values).tolist(), values[values != 0].tolist(), strict=True)
-        return cls({(labels[j], labels[i]): w for (i, j), w in entries}, labels, **options)
+        return cls({(labels[j], labels[i]): w for (i, j), w in entries}, order, **options)
 
     @property
     def matrix(self) -> pd.DataFrame:
@@ -109,11 +117,11 @@ class WeightedDAG(DAG):
 def _weights_of(given: Any) -> Mapping[Edge, Any]:
     if isinstance(given, WeightedDAG):
         return given.weights
-    if isinstance(given, Mapping):
-        return given
+    if hasattr(given, "items") and not checks.is_frame(given):  # a mapping or a Series
+        return dict(given.items())
     if not hasattr(given, "is_directed"):
         raise TypeError(
-            f"this needs edge weights, and a {type(given).__name__} has none; "
+            f"this needs edge weights, and cannot take them from a {type(given).__name__}; "
             "build MaxLinearNetwork({(source, target): weight, ...})"
         )
     weights: dict[Edge, Any] = {}

@@ -116,3 +116,22 @@ def test_laws_without_a_positive_density_are_refused(law):
     for call in lambda: net.sample(1, given={4: 2}), lambda: mlbn.is_independent(net, 1, 2, 4):
         with pytest.raises(ValueError, match="positive density"):
             call()
+
+
+@pytest.mark.parametrize("x", [1, 0.05, 1e-4, 1e-20])
+def test_hidden_root_causes_at_any_scale(x):
+    """In a unit chain, nodes 1 and 2 are equally likely to have driven node 2."""
+    net = mlbn.MaxLinearNetwork(mlbn.chain(3), innovations=mlbn.frechet(3))
+    assert mlbn.root_causes(net, {3: x}, 2, rng=0).loc[2, 1] == pytest.approx(0.5, abs=0.02)
+
+
+def test_tied_parents_share_the_blame():
+    causes = mlbn.root_causes(mlbn.MaxLinearNetwork({(1, 3): 1, (2, 3): 1}), {1: 5, 2: 5}, rng=0)
+    assert np.allclose(causes.loc[3, [1, 2]], np.exp(-1 / 5) / 2, atol=0.02)
+
+
+def test_exceedance_is_exact_or_refused():
+    assert mlbn.exceedance(mlbn.chain(2), {2: 10**10 - 1}, {2: 10**10}) == 1
+    assert mlbn.exceedance(mlbn.chain(2), {1: 3}, {2: 3}) == 0
+    with pytest.raises(ValueError, match="too small"):
+        mlbn.exceedance(network(mlbn.frechet(3)), {2: 1e120})

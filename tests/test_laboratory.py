@@ -174,3 +174,54 @@ def test_shares_of_a_census_add_up():
 def test_the_census_command(capsys):
     assert main(["census", "4"]) == 0 and main(["census", "12"]) == 1
     assert "dags=543, by_d=185, by_star=185, by_both=185" in capsys.readouterr().out
+
+
+EDITS = [
+    """
+def f(G): return len(G.edges) <= f.k
+f.k = {}
+""",
+    """
+class A:
+    def ok(s, G): return len(G.edges) <= {}
+class B(A):
+    def __call__(s, G): return s.ok(G)
+f = B()
+""",
+    """
+class A:
+    __slots__ = 'k'
+    def __call__(s, G): return len(G.edges) <= s.k
+f = A(); f.k = {}
+""",
+    """
+import types
+m = types.ModuleType('mine'); m.__file__ = 'mine.py'; m.ok = lambda G: len(G.edges) <= {}
+f = lambda G: m.ok(G)
+""",
+    """
+import networkx as nx, threading
+H, lock = nx.path_graph({}), threading.Lock()
+f = lambda G: bool(lock) and len(G.edges) <= len(H.edges)
+""",
+]
+
+
+@pytest.mark.parametrize("source", EDITS, ids=range(len(EDITS)))
+def test_a_checkpoint_notices_edits_and_only_edits(source, tmp_path):
+    def conjecture(limit):
+        exec(source.format(limit), namespace := {"__name__": "__main__"})
+        return namespace["f"]
+
+    first, state = conjecture(5), tmp_path / "state.json"
+    for same in first, first, conjecture(5):
+        assert mlbn.search(same, mlbn.all_dags(3), checkpoint=state).checked == 25
+    with pytest.raises(ValueError, match="different search"):
+        mlbn.search(conjecture(1), mlbn.all_dags(3), checkpoint=state)
+
+
+def test_one_graph_has_many_pieces_of_weights():
+    family = mlbn.all_networks([mlbn.complete_dag(4)], [1, 2, 3])
+    assert len({tuple(net.weights.values()) for net in family}) == family.count() == 3**6
+    assert max(len(list(family.piece(k))) for k in range(family.pieces)) == 1
+    assert mlbn.search(lambda G: True, list(mlbn.random_dags(4, 3))).status == "sampled"

@@ -3,6 +3,7 @@
 import copy
 import math
 import pickle
+from fractions import Fraction
 from itertools import pairwise
 
 import definitions
@@ -137,3 +138,20 @@ def test_samples_beyond_floats_are_refused():
         net.sample(3, rng=0)
     X = net.sample(3, rng=0, log=True)
     assert (X[400] >= X[1] + 399 * math.log(10) - 1e-6).all()
+
+
+@pytest.mark.parametrize("number", [10**400, Fraction(1, 10**400)])
+def test_exact_numbers_that_floats_cannot_hold(number):
+    calls = [
+        lambda: mlbn.MaxLinearNetwork({(1, 2): number, (2, 3): 0.5}),
+        lambda: mlbn.MaxLinearNetwork({(1, 2): number}).outcome([1.0, 1.0]),
+        lambda: mlbn.tropical_rank([[number, 0.0], [0, 1.0]]),
+    ]
+    for call in calls:
+        with pytest.raises(ValueError, match="mix with floats"):
+            call()
+
+
+def test_nodes_reorder_a_labelled_matrix():
+    net = mlbn.MaxLinearNetwork.from_matrix(mlbn.chain(2).matrix, nodes=[2, 1])
+    assert net.edges == ((1, 2),) and net.nodes == (2, 1)

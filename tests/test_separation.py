@@ -5,6 +5,7 @@ from itertools import product
 
 import definitions
 import networkx as nx
+import pandas as pd
 import pytest
 from definitions import networks, questions, subsets
 from hypothesis import given, settings
@@ -101,6 +102,7 @@ def test_a_label_means_one_node():
     ("arguments", "error", "message"),
     [
         (({1}, {2}, {1}), ValueError, "node 1 is in both I and K"),
+        ((1, 3, pd.Series({2: 3})), TypeError, "ambiguous"),
         ((1, 9), ValueError, "9 is not a node"),
         ((1, 2, [[3]]), ValueError, r"\[3\] is not a node"),
         ((1, 2, (), "D"), ValueError, "choose from"),

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from definitions import networks
 from hypothesis import given, settings
+from scipy import stats
 
 import mlbn_nb as mlbn
 from mlbn_nb.pictures import latex_label
@@ -86,3 +87,12 @@ def test_covariance_rank(net):
 def test_a_matrix_must_fit_the_graph():
     with pytest.raises(ValueError, match="4 nodes"):
         mlbn.check_rank_constraints(mlbn.diamond(), np.eye(3))
+
+
+def test_answers_that_would_be_wrong_are_refused():
+    for weight in 1e200, 1e-200:
+        with pytest.raises(ValueError, match="for a float"):
+            mlbn.gaussian_covariance(mlbn.chain(3, weight))
+    laws = [stats.pareto(2, scale=10), stats.pareto(2)]
+    with pytest.raises(ValueError, match="laws differ"):
+        mlbn.tail_dependence(mlbn.MaxLinearNetwork({(1, 2): 1}, innovations=laws), alpha=2)

@@ -198,3 +198,9 @@ def test_rank_past_its_budget_gives_bounds():
     A = broadcast(rng.random((40, 8)), rng.random((8, 40)))
     with pytest.raises(mlbn.BudgetError, match=r"between \d+ and \d+"):
         mlbn.tropical_rank(A, budget=10_000)
+
+
+def test_an_enormous_exact_power_is_refused():
+    with pytest.raises(mlbn.BudgetError, match="log=True"):
+        mlbn.tropical_power([[2]], 10**10)
+    assert mlbn.tropical_power([[2]], 10**10, log=True) == pytest.approx(10**10 * math.log(2))

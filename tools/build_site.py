@@ -20,6 +20,12 @@ PARTS = {
 }
 
 
+def is_aside(code: str) -> bool:
+    """Whether a chapter's cell folds away on the site: imports, or long library code."""
+    long_export = code.startswith("#| exports") and code.count("\n") > 25
+    return long_export or code.startswith(("import ", "from "))
+
+
 def copy_notebook(source: Path, target: Path) -> None:
     """Copy a notebook without nbdev's directives, its module's imports or its widgets' views."""
     notebook = json.loads(source.read_bytes())
@@ -28,10 +34,8 @@ def copy_notebook(source: Path, target: Path) -> None:
         if cell["cell_type"] == "code":
             if re.match(r"#\| (export|default_exp \w+)$", text, re.M) and source.stem[0] != "_":
                 cell["metadata"]["tags"] = ["remove-cell"]
-            elif (
-                text.startswith("#| exports") and text.count("\n") > 30 and source.stem[0].isdigit()
-            ):
-                cell["metadata"]["tags"] = ["hide-input"]  # long library code folds away
+            elif source.stem[0].isdigit() and is_aside(text):
+                cell["metadata"]["tags"] = ["hide-input"]
             cell["source"] = re.sub(r"^#\| (exports|default_exp).*\n?", "", text, flags=re.M)
         for output in cell.get("outputs", []):
             picture = output.get("metadata", {}).get("image/png", {})

@@ -9,6 +9,7 @@ import argparse
 import filecmp
 import multiprocessing
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from traitlets.config import Config
 ROOT = Path(__file__).resolve().parents[1]
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 NO_HISTORY = Config({"HistoryManager": {"enabled": False}})
+PLUMBING = re.compile(r"#\| (default_exp|export\n)|import |from ")  # cells that start collapsed
 LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -39,7 +41,8 @@ def run(path: Path) -> None:
     ).execute()
     notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     for cell in notebook.cells:
-        cell.metadata = {}
+        plumbing = cell.cell_type == "code" and PLUMBING.match(cell.source) and path.stem[0] != "_"
+        cell.metadata = {"jupyter": {"source_hidden": True}} if plumbing else {}
         if cell.cell_type == "code":
             cell.execution_count = None
             # Explorers carry a still picture beside the live view; progress bars carry none.
