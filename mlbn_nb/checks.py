@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 # %% auto #0
 __all__ = ['RTOL', 'ROUNDING', 'Node', 'Edge', 'Number', 'Array', 'Seed', 'BudgetError', 'number', 'to_float', 'whole_number',
-           'allowance', 'truth', 'one_of', 'out_of_range', 'is_frame', 'matrix', 'narrowed', 'label_index', 'frame',
-           'labelled_like', 'rows_in_order', 'aligned', 'row_labels']
+           'allowance', 'truth', 'one_of', 'out_of_range', 'is_frame', 'matrix', 'narrowed', 'room_for', 'label_index',
+           'frame', 'labelled_like', 'rows_in_order', 'aligned', 'row_labels']
 
 # %% ../nbs/appendix/checks.ipynb #4129d78e
 RTOL = 1e-9
@@ -156,6 +156,12 @@ def _as_array(A: Any, name: str) -> Array:
     return values.astype(object)
 
 # %% ../nbs/appendix/checks.ipynb #22bad1f2
+def room_for(rows: int, columns: int, advice: str) -> None:
+    """Refuse a table of nodes by nodes that would take more than 3.2 GB."""
+    if rows * columns > 20_000**2:
+        raise BudgetError(f"a table of {rows:,} by {columns:,} nodes is too large; {advice}")
+
+
 def label_index(labels: Sequence[Node]) -> pd.Index:
     """A pandas index that holds the labels as they are."""
     import pandas as pd

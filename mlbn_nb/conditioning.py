@@ -12,7 +12,7 @@ import numpy as np
 
 from . import checks
 from .checks import Seed
-from .graph import DAG, Graph, Nodes
+from .graph import DAG, Graph, Nodes, derived_dag
 from .model import as_network
 from .outcomes import driver_shares, drivers_of
 from .weighted import as_weighted
@@ -45,6 +45,7 @@ def root_causes(
     network = as_network(net)
     context, size = network.context(given), len(network)
     wanted = network.core.numbers(list(network.nodes) if nodes is None else nodes)
+    checks.room_for(len(wanted), size, "name fewer nodes")
     rows: dict[int, Any] = {}
     for (members, candidates), chances in zip(
         context.classes, context.chances(network.laws), strict=True
@@ -63,9 +64,9 @@ def acting_sources(net: Graph, given: Any) -> DAG:
     network = as_network(net)
     context, core = network.context(given), network.core
     hidden = (a for a in network.numbering.tolist() if a not in context.values)
-    edges = [
+    edges = (
         (s, core.labels[a])
         for a in hidden
         for s in core.named(np.flatnonzero(context.acting_on(a)[:a]))
-    ]
-    return DAG(edges, network.nodes)
+    )
+    return derived_dag(network, edges)

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from .checks import Node
 from .effective import effective_shape
-from .graph import DAG, NO_NODES, Graph, Nodes
+from .graph import DAG, NO_NODES, Graph, Nodes, derived_dag
 from .model import as_network
 from .paths import inflows
 from .shapes import separates
@@ -23,11 +24,12 @@ __all__ = ['critical_dag', 'is_independent']
 def critical_dag(net: Graph, K: Nodes = NO_NODES) -> DAG:
     """The DAG with j -> i wherever j reaches i, and by no heaviest path with an inner node in K."""
     graph = as_weighted(net)
-    given, edges = graph.core.numbers(K), []
-    for node, i in zip(graph.nodes, graph.numbering.tolist(), strict=True):
-        sources = np.flatnonzero(inflows(graph, [i], given)[i].clear[:i]).tolist()
-        edges += [(source, node) for source in graph.core.named(sources)]
-    return DAG(edges, graph.nodes)
+    core, given = graph.core, graph.core.numbers(K)
+
+    def parents(i: int) -> list[Node]:
+        return core.named(np.flatnonzero(inflows(graph, [i], given)[i].clear[:i]))
+
+    return derived_dag(graph, ((j, i) for i in graph.nodes for j in parents(core.index[i])))
 
 # %% ../nbs/21_fixed_weights.ipynb #cd9746d2
 def is_independent(net: Graph, I: Nodes, J: Nodes, given: Any = NO_NODES) -> bool:

@@ -8,22 +8,25 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import accumulate, chain, islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from .checks import Array, Edge, Node, is_frame
+from .checks import Array, BudgetError, Edge, Node, is_frame
 
 if TYPE_CHECKING:
     import networkx as nx
+
+MAX_DERIVED_EDGES = 5_000_000
 
 Graph: TypeAlias = "DAG | nx.DiGraph"
 Nodes: TypeAlias = "Node | Iterable[Node]"
 
 # %% auto #0
-__all__ = ['Graph', 'Nodes', 'NO_NODES', 'Core', 'reach', 'arrows', 'DAG', 'node_values', 'as_dag']
+__all__ = ['MAX_DERIVED_EDGES', 'Graph', 'Nodes', 'NO_NODES', 'Core', 'reach', 'arrows', 'DAG', 'node_values', 'derived_dag',
+           'as_dag']
 
 # %% ../nbs/appendix/graph.ipynb #5c00a79c
 class _NoNodes(tuple[()]):
@@ -302,6 +305,16 @@ def node_values(G: DAG, values: Any, *, complete: bool = False) -> dict[int, Any
         missing = next(node for node in G.nodes if G.core.index[node] not in found)
         raise ValueError(f"node {missing!r} has no value")
     return found
+
+
+def derived_dag(G: DAG, edges: Iterable[Edge]) -> DAG:
+    """A DAG on the nodes of `G` whose lazily listed edges could be quadratically many."""
+    listed = list(islice(edges, MAX_DERIVED_EDGES + 1))
+    if len(listed) > MAX_DERIVED_EDGES:
+        raise BudgetError(
+            f"the DAG would have over {MAX_DERIVED_EDGES:,} edges; query single statements"
+        )
+    return DAG(listed, G.nodes)
 
 
 def as_dag(G: Graph) -> DAG:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from . import shapes
 from .checks import Node, allowance, one_of
-from .graph import DAG, NO_NODES, Graph, Nodes, as_dag, reach
+from .graph import DAG, NO_NODES, Graph, Nodes, as_dag, derived_dag, reach
 from .shapes import Shape, graph_for, separates
 from .statements import STATEMENT_BUDGET, Independences
 from .walks import shortest_connection
@@ -51,8 +51,8 @@ def reachability_dag(G: Graph, K: Nodes = NO_NODES) -> DAG:
     """The DAG with i -> j wherever a directed path from i to j has no inner node in K."""
     dag = as_dag(G)
     core, given = dag.core, dag.core.numbers(K)
-    reached = {i: sorted(reach([core.index[i]], core.children, given)) for i in dag.nodes}
-    return DAG([(i, j) for i in dag.nodes for j in core.named(reached[i])], dag.nodes)
+    reached = ((i, sorted(reach([core.index[i]], core.children, given))) for i in dag.nodes)
+    return derived_dag(dag, ((i, j) for i, below in reached for j in core.named(below)))
 
 # %% ../nbs/03_separation.ipynb #5bf7ac9e
 def connecting_shape(

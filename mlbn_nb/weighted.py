@@ -76,6 +76,7 @@ class WeightedDAG(DAG):
     @property
     def matrix(self) -> pd.DataFrame:
         """The matrix C, in which row i and column j hold the weight of j -> i."""
+        checks.room_for(len(self), len(self), "ask about single paths, treks or blocks")
         place = {node: i for i, node in enumerate(self.nodes)}
         kind = checks.narrowed(np.array(list(self.weights.values()), dtype=object)).dtype
         C = np.zeros((len(self), len(self)), kind)

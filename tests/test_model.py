@@ -93,6 +93,16 @@ def test_heaviest_paths_and_minimum_dag(net):
         assert set(version.minimum_dag().edges) == needed
 
 
+def test_quadratic_answers_have_limits(monkeypatch):
+    with pytest.raises(mlbn.BudgetError, match="20,001 by 20,001"):
+        mlbn.kleene_star(mlbn.chain(20_001))
+    monkeypatch.setattr(mlbn.graph, "MAX_DERIVED_EDGES", 44)
+    for derive in mlbn.reachability_dag, mlbn.critical_dag:
+        assert len(derive(mlbn.chain(9)).edges) == 36
+        with pytest.raises(mlbn.BudgetError, match="44 edges"):
+            derive(mlbn.chain(10))
+
+
 def test_a_very_long_chain():
     n = 100_000
     net = mlbn.MaxLinearNetwork(dict.fromkeys(list(pairwise(range(n)))[::-1], 0.1))
