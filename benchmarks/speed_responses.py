@@ -6,7 +6,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,13 @@ from nbclient import NotebookClient
 import mlbn_nb as mlbn
 
 CHAPTERS = sorted((Path(__file__).resolve().parents[1] / "nbs").glob("[0-9i]*.ipynb"))
-FIRST_QUERY = "import mlbn_nb as m; m.is_separated(m.DAG([(1, 3), (2, 3)]), 1, 2, 3)"
+FIRST_QUERY = """
+import time
+began = time.perf_counter()
+import mlbn_nb as mlbn
+mlbn.is_separated(mlbn.DAG([(1, 3), (2, 3)]), 1, 2, 3)
+print(time.perf_counter() - began)
+"""
 RESPONSES = """
 import timeit
 from mlbn_nb.widgets import Explorer
@@ -44,13 +49,10 @@ def rows() -> Iterator[Row]:
     """The lines of this table."""
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-        query = partial(
-            subprocess.run, [sys.executable, "-c", FIRST_QUERY], env=environment, check=True
-        )
-        yield Row(
-            "Import and a first query, the first time ever", "the limit", timed(query, 0)[0], 5, 1
-        )
-        yield Row("Import and a first query, once compiled", "the limit", timed(query, 3)[0], 1, 1)
+        command = [sys.executable, "-c", FIRST_QUERY]
+        first, *later = (float(subprocess.check_output(command, env=environment)) for _ in range(6))
+    yield Row("Import and a first query, the first time ever", "the limit", first, 5, 1)
+    yield Row("Import and a first query, once compiled", "the limit", min(later), 1, 1)
 
     times = {path.stem: min(chapter_times(path) for _ in range(2)) for path in CHAPTERS}
     for column, (job, limit) in enumerate([("chapter, once compiled", 15), ("widget", 0.1)]):

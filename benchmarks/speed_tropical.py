@@ -21,7 +21,7 @@ def product_row(m: int, k: int, n: int, dtype: Any, target: float) -> Row:
     """Against the fastest of tropical-gemm's routines; max-plus gets its logarithms for free."""
     A, B = (rng.uniform(0.5, 2, shape).astype(dtype) for shape in ((m, k), (k, n)))
     ours, suffix = partial(mlbn.tropical_matmul, A, B), "_f64" * (dtype == np.float64)
-    answer, times = ours(), []
+    answer, times, our_times = ours(), [], []
     for name, logs in ("maxmul", False), ("maxplus", True):
         for form in "", "_2d":
             routine = getattr(tropical_gemm, f"{name}_matmul{form}{suffix}")
@@ -29,8 +29,9 @@ def product_row(m: int, k: int, n: int, dtype: Any, target: float) -> Row:
             if not np.allclose(np.reshape(np.exp(theirs) if logs else theirs, (m, n)), answer):
                 raise AssertionError(f"our product differs from that of {name}")
             times.append(seconds)
+            our_times.append(timed(ours)[0])  # in turns, so that a slow spell hits both sides
     job = f"`tropical_matmul`, {dtype.__name__}, {m:,} x {k:,} x {n:,}"
-    return Row(job, "tropical-gemm", timed(ours, 1)[0], min(times), target)
+    return Row(job, "tropical-gemm", min(our_times), min(times), target)
 
 
 def rank_by_assignments(A: Any) -> int:

@@ -41,11 +41,12 @@ class DeclusterExplorer(Explorer):
         peaks = events[self.gauge][events.index <= shown.index[-1]]
         fig, ax = figure(size=(6, 2.2))
         fig.set_layout_engine("none")  # half the time of a redraw
-        ax.plot(shown)
-        ax.plot(peaks, "o")
-        ax.set(xticks=shown.index[::50], ylabel=plot_text(self.gauge))
+        ax.plot(shown.to_numpy())
+        ax.plot(shown.index.searchsorted(peaks.index), peaks.to_numpy(), "o")
+        ax.set(xticks=[0, 50, 100], ylabel=plot_text(self.gauge))
+        ax.locator_params(axis="y", nbins=3)
         return View(
-            fig, [f"{len(events):,} events in all. Each dot is one, at the day it is filed under."]
+            fig, [f"{len(events):,} events in all. The dots are those in the first 150 rows."]
         )
 
 # %% ../nbs/appendix/flood_explorers.ipynb #677a210d
