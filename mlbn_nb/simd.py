@@ -197,6 +197,7 @@ def multiply(A: Array, B: Array, plus: bool = False, out: Array | None = None) -
     wide = BLOCK_BYTES // A.itemsize * max(1, DEPTH // inner)
     strips = -(-n // wide)
     bands = max(-(-2 * THREADS // strips), work // strips // 2_000_000_000)
+    bands = max(1, min(bands, m // 48))  # each band packs B afresh, which a few rows cannot repay
     tall = -(-m // (bands * TILE_ROWS)) * TILE_ROWS
     pieces = [
         (slice(i, i + tall), slice(j, j + wide))
