@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # %% auto #0
-__all__ = ['RTOL', 'ROUNDING', 'Node', 'Edge', 'Number', 'Array', 'Seed', 'BudgetError', 'number', 'to_float', 'whole_number',
-           'allowance', 'truth', 'one_of', 'out_of_range', 'is_frame', 'matrix', 'narrowed', 'room_for', 'label_index',
-           'frame', 'labelled_like', 'rows_in_order', 'aligned', 'row_labels']
+__all__ = ['RTOL', 'ROUNDING', 'Node', 'Edge', 'Number', 'Array', 'Seed', 'BudgetError', 'number', 'to_float', 'to_floats',
+           'whole_number', 'allowance', 'truth', 'one_of', 'out_of_range', 'is_frame', 'matrix', 'narrowed', 'room_for',
+           'label_index', 'frame', 'labelled_like', 'rows_in_order', 'aligned', 'row_labels']
 
 # %% ../nbs/appendix/checks.ipynb #4129d78e
 RTOL = 1e-9
@@ -62,6 +62,13 @@ def to_float(value: Number, what: str) -> float:
     if not isinstance(value, float) and value and not 1e-307 < max(value, -value) < 1e308:
         raise ValueError(f"{what} is too large or too small to mix with floats; keep all exact")
     return float(value)
+
+
+def to_floats(values: Array, what: str) -> Array:
+    """`to_float` for a whole array."""
+    if values.dtype != object or set(map(type, values.flat)) == {float}:
+        return values.astype(float)
+    return np.asarray(np.vectorize(to_float, [float])(values, what))
 
 
 def whole_number(value: Any, what: str, *, least: int = 0) -> int:
@@ -130,11 +137,7 @@ def narrowed(values: Array) -> Array:
     """An object array of Python numbers in the fastest type that holds them."""
     kinds = set(map(type, values.flat))
     if float in kinds:
-        return (
-            np.vectorize(to_float, [float])(values, "an entry")
-            if kinds > {float}
-            else values.astype(float)
-        )
+        return to_floats(values, "an entry")
     small = kinds <= {int} and abs(values).max(initial=0) < 2**63
     return values.astype(np.int64) if small else values
 

@@ -50,5 +50,5 @@ def numbered_matrix(G: DAG, S: Any) -> Array:
     values = checks.matrix(checks.aligned(S), "S", square=True)
     if len(values) != len(G):
         raise ValueError(f"S has {len(values)} rows, but the graph has {len(G)} nodes")
-    order = np.argsort(G.numbering)
+    order = G.positions
     return values[np.ix_(order, order)]

@@ -240,6 +240,11 @@ class DAG:
         return np.array(self.core.numbers(list(self.nodes)), dtype=np.int64)
 
     @cached_property
+    def positions(self) -> Array:
+        """The position in `.nodes` of each node of `core`: the inverse of `numbering`."""
+        return np.argsort(self.numbering)
+
+    @cached_property
     def _edge_set(self) -> frozenset[Edge]:
         return frozenset(self.edges)
 

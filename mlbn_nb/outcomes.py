@@ -36,25 +36,15 @@ def column_of(G: DAG, values: Any) -> Array:
     return checks.matrix(rows).reshape(len(G), 1)
 
 
-def _floats(values: Array) -> Array:
-    exact = values.dtype == object
-    return (
-        np.vectorize(checks.to_float, [float])(values, "a number")
-        if exact
-        else values.astype(float)
-    )
-
-
 def outcome_of(net: WeightedDAG, z: Any, log: bool) -> pd.Series:
     """C* times the innovations `z`, exactly if they and the weights are exact."""
     block = column_of(net, z)
     if log:
         weights, block = net.link_logs.astype(float), float_logs(block)
+    elif net.is_exact and block.dtype.kind != "f":
+        weights, block = net.link_weights, block.astype(object)
     else:
-        kind = object if net.is_exact and block.dtype.kind != "f" else float
-        weights, block = (
-            M.astype(kind) if kind is object else _floats(M) for M in (net.link_weights, block)
-        )
+        weights, block = (checks.to_floats(M, "a number") for M in (net.link_weights, block))
     X = cascade(net, weights, block, log)
     return checks.frame(X[net.numbering], net.nodes, ["value"])["value"].infer_objects()
 
@@ -107,7 +97,7 @@ def drivers(
 def driver_shares(laws: Laws, context: Context, nodes: list[int], n: int, rng: Seed) -> Array:
     """For each of `nodes`, the share of `n` conditional samples in which each source drove it."""
     net, generator = context.net, np.random.default_rng(rng)
-    logs, order = net.link_logs.astype(float), np.argsort(net.numbering)
+    logs, order = net.link_logs.astype(float), net.positions
     counts, batch = np.zeros((len(nodes), len(net))), max(500, 4_000_000 // len(net))
     for start in range(0, checks.whole_number(n, "n", least=1), batch):
         log_x = simulate(net, laws, min(batch, n - start), generator, True, context)[order]

@@ -36,7 +36,7 @@ def covariance_factors(
         chained += [u for u in j + k if u not in chained and above[u] & above[v]]
     if not set(j).isdisjoint(chained):
         raise ValueError("K does not d-separate I from J, so the block need not factor")
-    place = np.argsort(graph.numbering)
+    place = graph.positions
     S, star = (
         M.to_numpy()[np.ix_(place, place)] for M in (tropical_covariance(graph), kleene_star(graph))
     )

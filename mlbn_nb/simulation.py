@@ -81,7 +81,7 @@ def simulate(
                 block = _in_range(net, np.exp(block), False)
         result[places, start : start + count] = block
 
-    places = np.argsort(net.numbering)
+    places = net.positions
     in_threads(fill, range(0, n, size))
     return result
 
@@ -89,4 +89,4 @@ def simulate(
 def pin_observed(X: Array, context: Context, log: bool) -> None:
     """Give the observed nodes exactly their values, which simulation meets only up to rounding."""
     observed = context.log_x if log else np.array(list(context.values.values()))
-    X[np.argsort(context.net.numbering)[context.observed]] = observed.astype(float)[:, None]
+    X[context.net.positions[context.observed]] = observed.astype(float)[:, None]

@@ -90,7 +90,7 @@ def gaussian_covariance(net: Graph, variances: Any = None) -> pd.DataFrame:
     graph = as_weighted(net)
     given = node_values(graph, [1] * len(graph) if variances is None else variances, complete=True)
     spread = np.sqrt([float(checks.number(given[v], "a variance")) for v in range(len(graph))])
-    order = np.argsort(graph.numbering)
+    order = graph.positions
     C = graph.matrix.to_numpy(float)[np.ix_(order, order)]
     A = solve_triangular(-C, np.diag(spread), lower=True, unit_diagonal=True)[graph.numbering]
     with np.errstate(over="ignore", invalid="ignore"):
