@@ -50,5 +50,4 @@ def numbered_matrix(G: DAG, S: Any) -> Array:
     values = checks.matrix(checks.aligned(S), "S", square=True)
     if len(values) != len(G):
         raise ValueError(f"S has {len(values)} rows, but the graph has {len(G)} nodes")
-    order = G.positions
-    return values[np.ix_(order, order)]
+    return values.take(G.positions, 0).take(G.positions, 1)
