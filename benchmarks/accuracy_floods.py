@@ -45,6 +45,12 @@ def chi_error(first: pd.DataFrame, second: pd.DataFrame) -> float:
     return np.nanmean(abs(a - b)[np.triu_indices(len(a), 1)])
 
 
+def rank_error(first: pd.DataFrame, second: pd.DataFrame) -> float:
+    """The mean difference in the correlation of ranks, over the pairs of gauges."""
+    a, b = (table.rank().corr(min_periods=10).to_numpy() for table in (first, second))
+    return np.nanmean(abs(a - b)[np.triu_indices(len(a), 1)])
+
+
 def dependence(fit: mlbn.RiverFit) -> dict[str, float]:
     """Simulated against observed tail dependence, on the fitted events and on others."""
     events = fit.events
@@ -60,6 +66,8 @@ def dependence(fit: mlbn.RiverFit) -> dict[str, float]:
         "Unseen half, by the river without storms": chi_error(
             half.network.sample(100_000, rng=0), unseen
         ),
+        "Rank correlation, unseen half": rank_error(half.sample(20_000, rng=0), unseen),
+        "The same, by the seen half's own values": rank_error(seen, unseen),
     }
 
 

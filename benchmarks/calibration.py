@@ -10,17 +10,25 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from real_rivers import River, rivers, show
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 
 import mlbn_nb as mlbn
 from mlbn_nb.events import as_events
 from mlbn_nb.events.readings import Readings
-from mlbn_nb.learning.evidence import Evidence, from_events, from_record, record_flows
+from mlbn_nb.learning.evidence import (
+    Evidence,
+    ceiling,
+    expected_right,
+    from_events,
+    from_record,
+    likeliest_forest,
+    record_flows,
+)
 from mlbn_nb.learning.forests import edge_probabilities
-from mlbn_nb.learning.methods import expected_right, likeliest_forest
 
 KINDS = "max-linear", "storms", "humid", "arid"
 SIZES = 2, 3, 4, 6, 10
+SHARPNESSES = 1, 1.25, 1.5, 1.75, 2
 
 
 @dataclass(frozen=True)
@@ -81,7 +89,7 @@ def coefficients(training: list[Case]) -> np.ndarray:
             scores, true = case.evidence.scores(theta), case.truth & case.evidence.possible
             chances, log_total = edge_probabilities(scores)
             weight, surplus = len(scores) ** -0.5, chances - true
-            value += weight * (log_total - scores[true].sum())
+            value += weight * (log_total - scores[true].clip(max=25).sum())
             slope = (
                 slope + weight * np.r_[np.tensordot(case.evidence.terms, surplus, 2), surplus.sum()]
             )
@@ -92,7 +100,7 @@ def coefficients(training: list[Case]) -> np.ndarray:
 
 
 def left_out_edges(scored: list[Case], everything: list[Case]) -> pd.DataFrame:
-    """Each chosen edge's confidence, and whether it is right, with its basin left out."""
+    """Each chosen edge's chance at each sharpness, its slack, and whether it is right."""
     rows, expected, thetas = [], {}, {}
     for case in scored:
         kind, name = case.evidence.kind, case.river.name
@@ -101,13 +109,44 @@ def left_out_edges(scored: list[Case], everything: list[Case]) -> pd.DataFrame:
             thetas[key] = coefficients([c for c in others if c.evidence.kind == kind])
         theta = thetas[key]
         chosen = likeliest_forest(case.evidence, theta)
-        confidence = case.evidence.confidence(theta)[chosen]
+        found = {k: case.evidence.chances(k * theta)[chosen] for k in SHARPNESSES} | {
+            "slack": case.evidence.slack(np.argwhere(chosen)),
+            "right": case.truth[chosen],
+        }
         expected.setdefault(name, {})[kind] = expected_right(case.evidence, theta)
-        labels = {"kind": kind, "river": name, "edges": case.truth.sum()}
-        rows.append(pd.DataFrame({"confidence": confidence, "right": case.truth[chosen], **labels}))
+        labels = {"kind": kind, "river": name, "basin": key[1], "edges": case.truth.sum()}
+        rows.append(pd.DataFrame(found | labels))
     edges = pd.concat(rows, ignore_index=True)
     default = {name: max(kinds, key=kinds.get) for name, kinds in expected.items()}
     return edges.assign(default=edges["kind"] == edges["river"].map(default))
+
+
+def confidence(edges: pd.DataFrame, sharpness: float, half_sure: float) -> pd.Series:
+    """The chances of some edges, held under the ceiling."""
+    return edges[sharpness].clip(upper=ceiling(edges["slack"], half_sure))
+
+
+def ceiling_settings(edges: pd.DataFrame) -> tuple[float, float]:
+    """The likeliest on records. A basin and its handfuls each weigh as the root of their edges."""
+    edges = edges[edges["kind"] == "record"]
+    groups = edges.groupby([edges["basin"], edges["river"].str.contains("/")])
+    weights = groups["right"].transform("size") ** -0.5
+
+    def loss(half_sure: float, sharpness: float) -> float:
+        p = confidence(edges, sharpness, half_sure)
+        return -weights @ np.log(p.where(edges["right"], 1 - p).clip(1e-4))
+
+    fits = {k: minimize_scalar(loss, bounds=(0.1, 5), args=(k,)) for k in SHARPNESSES}
+    return (best := min(fits, key=lambda k: fits[k].fun)), fits[best].x
+
+
+def with_confidence(edges: pd.DataFrame) -> pd.DataFrame:
+    """The edges, each with a confidence whose settings were fitted without its basin."""
+    parts = (
+        confidence(part, *ceiling_settings(edges[edges["basin"] != basin]))
+        for basin, part in edges.groupby("basin")
+    )
+    return edges.assign(confidence=pd.concat(parts))
 
 
 def summary(edges: pd.DataFrame) -> pd.Series:
@@ -129,7 +168,11 @@ if __name__ == "__main__":
     real = rivers(Path(sys.argv[1]))
     whole = [case for river in real for case in cases(river)]
     everything = whole + simulated()
-    edges = left_out_edges(whole, everything)
+    edges = left_out_edges(whole + [case for river in real for case in subsets(river)], everything)
+    print("sharpness, and half sure at", np.round(ceiling_settings(edges), 2))
+    edges = with_confidence(edges)
+    handful = edges["river"].str.contains("/")
+    edges, few = edges[~handful], edges[handful & edges["default"]]
     records = edges["river"].isin(edges.loc[edges["kind"] == "record", "river"])
     as_given = edges["default"]
     for kind in "record", "events":
@@ -146,7 +189,6 @@ if __name__ == "__main__":
             Edges=("right", "size"), Confidence=("confidence", "mean"), Right=("right", "mean")
         )
     )
-    few = left_out_edges([case for river in real for case in subsets(river)], everything)
-    few = few[few["default"]]
     sizes = few.groupby(few["river"].str.split("/").str[1].astype(int).rename("Gauges"))
     show(sizes.apply(summary).assign(Edges=sizes.size()).drop(columns=["True edges", "Missed"]))
+    show(few.groupby("basin").apply(summary).drop(columns=["True edges", "Missed"]))

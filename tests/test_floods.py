@@ -177,10 +177,43 @@ def test_a_dry_gauge_is_anywhere_among_its_dry_readings():
 
 
 def test_a_diagnosis_notices_other_data(humid):
-    assert np.allclose(*humid.diagnose().scores.to_numpy().T, atol=0.06)
+    assert np.allclose(*humid.diagnose().scores.to_numpy()[:4].T, atol=0.06)
     rng = np.random.default_rng(0)
     scores = humid.diagnose(2 * humid.events.apply(rng.permutation)).scores["value"]
     assert scores.iloc[0] > 0.15 and scores.iloc[2] > 0.2 and scores.iloc[3] < 0.7
+
+
+def test_a_diagnosis_notices_a_wrong_river():
+    made_up = simulate_river(12, 500, rng=0)
+    gauges = list(made_up.events)
+    names = dict(zip(gauges, gauges[5:] + gauges[:5], strict=True))
+    rivers = (
+        made_up.river,
+        DAG([(names[j], names[i]) for j, i in made_up.river.edges]),
+        DAG([(i, j) for j, i in made_up.river.edges]),
+    )
+    true, scrambled, backwards = (
+        np.divide(*fit_river(made_up.events, river).diagnose().scores.iloc[-1]) for river in rivers
+    )
+    assert true > 0.8 and scrambled < 0.5 and backwards < 0.6 * true
+
+
+@pytest.mark.parametrize("missing", [0, 0.3])
+def test_ordinary_simulated_events_are_as_dependent_as_real_ones(missing):
+    rng, R = np.random.default_rng(0), np.kron(np.eye(2), [[1, 0.7], [0.7, 1]])
+    table = pd.DataFrame(np.exp(rng.multivariate_normal(np.zeros(4), R, 3000)))
+    fit = fit_river(table.mask(rng.random(table.shape) < missing), DAG(nodes=range(4)))
+    spearman = 6 / np.pi * np.arcsin(R / 2)
+    assert np.allclose(fit.sample(20_000, rng=0).corr("spearman"), spearman, atol=0.06)
+    both = 1 / 4 + np.arcsin(0.7) / (2 * np.pi)  # Sheppard's formula
+    assert fit.exceedance({0: 1, 1: 1}, "all") == pytest.approx(both, abs=0.02)
+    assert fit.exceedance({0: 1, 1: 1, 2: 1e6}, "any") == pytest.approx(1 - both, abs=0.02)
+
+
+def test_a_level_above_a_datum_is_no_surer_than_a_flow():
+    rng = np.random.default_rng(0)
+    streams = pd.DataFrame(rng.lognormal(size=(2000, 1)) * rng.lognormal(0, 0.7, (2000, 2)))
+    assert (learn_tree(500 + streams).table["confidence"] < 0.8).all()
 
 
 @pytest.mark.parametrize("readings", [{"a": 70, "b": 250, "d": 190}, {"c": 90, "d": 100}, {}])

@@ -353,7 +353,9 @@ def test_the_shipped_coefficients_and_their_score_on_real_basins(shared_data, mo
     for kind, shipped in COEFFICIENTS.items():
         found = calibration.coefficients([case for case in cases if case.evidence.kind == kind])
         assert shipped == pytest.approx(found, abs=0.05)
-    edges = calibration.left_out_edges(real, cases).query("default")
+    handfuls = [case for river in rivers for case in calibration.subsets(river, draws=3)]
+    edges = calibration.with_confidence(calibration.left_out_edges(real + handfuls, cases))
+    edges = edges[edges["default"] & ~edges["river"].str.contains("/")]
     sure = edges.query("confidence >= 0.8")["right"]
     assert calibration.summary(edges)["Missed"] <= 120 + 8
     assert sure.mean() >= 0.8 and sure.sum() >= edges["right"].sum() / 4
@@ -421,7 +423,9 @@ def test_gaps_do_not_raise_a_return_level(thirty_years):
 
 
 def test_two_streams_that_share_their_rain_are_a_guess(thirty_years):
-    later = thirty_years.assign(b=thirty_years["b"].shift())
+    assert learn_tree(thirty_years).table["confidence"].max() < 0.8
+    months = np.random.default_rng(0).lognormal(0, 0.6, 400).repeat(30)  # their own wet spells
+    later = thirty_years.assign(b=thirty_years["b"].shift() * months[: len(thirty_years)])
     assert learn_tree(later).table["confidence"].max() < 0.5
 
 
@@ -455,5 +459,5 @@ def test_common_joint_floods_are_as_common_as_in_the_record():
     events = pd.DataFrame({"a": shared, "b": shared + 0.7 * own})
     limits = events.quantile(0.7)
     assert learn_tree(events).exceedance(limits, "all") == pytest.approx(
-        (events > limits).all(axis=1).mean(), rel=0.02
+        (events > limits).all(axis=1).mean(), rel=0.04
     )

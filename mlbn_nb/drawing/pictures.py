@@ -391,7 +391,8 @@ def diagram(
     ]
     if coordinates is not None:
         lines += [
-            'layout=neato notranslate=true overlap=vpsc sep="+16" outputorder=edgesfirst',
+            f'layout=neato notranslate=true overlap=vpsc sep="+{26 if edge_labels else 16},18"',
+            f"outputorder=edgesfirst splines={'true' if len(edges) <= 130 else 'line'}",
             *_pins(place, coordinates),
         ]
     for node, i in place.items():

@@ -101,7 +101,8 @@ def _along(curve: Sequence[complex], share: float) -> complex:
     return (1 - t) ** 3 * a + 3 * t * (1 - t) * ((1 - t) * b + t * c) + t**3 * d
 
 
-def _labels_on_edges(body: str) -> str:
+def _labels_on_edges(body: str, on_top: bool) -> str:
+    lifted: list[str] = []
     taken: list[tuple[complex, complex]] = []  # the centre and half the diagonal of each label
 
     def moved(edge: re.Match[str]) -> str:
@@ -118,14 +119,17 @@ def _labels_on_edges(body: str) -> str:
         taken.append((centre, half))
         corners = (centre + corner - (box[0] + box[2]) / 2 for corner in box)
         points = " ".join(f"{z.real:.2f},{z.imag:.2f}" for z in corners)
-        return edge["lines"] + "".join(
+        boxes = "".join(
             f'<polygon fill="{fill}" stroke="none" points="{points}"/>'
             for fill in (*ground, edge["number"])
         )
+        lifted.append(boxes * on_top)
+        return edge["lines"] + boxes * (not on_top)
 
     lines = r'(?P<lines>class="edge">\s*<path [^>]* d="(?P<curve>[^"]*)"/>(?:\s*<polygon [^>]*>)??)'
     label = r'\s*<polygon fill="(?P<number>#\w{6})" stroke="none" points="(?P<box>[^"]*)"/>'
-    return re.sub(lines + label, moved, body)
+    drawing, end, rest = re.sub(lines + label, moved, body).rpartition("</g>")
+    return drawing + "".join(lifted) + end + rest
 
 # %% ../../nbs/appendix/drawing/rendering.ipynb #5268da36
 @lru_cache(maxsize=16)  # an explorer shows each panel twice, live and still
@@ -145,7 +149,8 @@ def _laid_out(dot: str, labels: tuple[Label, ...]) -> tuple[str, float, float]:
     body = re.sub(
         r"<title>.*?</title>|<!--.*?-->", "", svg[svg.index("<g ") : svg.rindex("</svg>")]
     )
-    body = _labels_on_edges(body) if "layout=nop" in dot else body
+    if "notranslate=true" in dot:
+        body = _labels_on_edges(body, on_top="layout=neato" in dot)
     body = re.sub(
         r'<polygon fill="#(\w{6})" stroke="none" points="(.*?)"/>',
         lambda box: _text(labels[int(box[1], 16)], box[2]),

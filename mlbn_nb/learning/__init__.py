@@ -5,7 +5,6 @@
 # %% ../../nbs/34_hidden_river.ipynb #0e2f3c46
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -17,12 +16,10 @@ from ..events import as_events
 from ..events.readings import Readings, Table, checked_table, graph_on
 from ..graph import DAG, Graph
 from .arborescence import adjacency
-from .evidence import from_events, from_half, from_record, record_flows
+from .evidence import from_half, likeliest_forest, record_flows, weigh
 from .fit import RiverFit, fitted
 from mlbn_nb.learning.methods import (
     correlation_tree,
-    expected_right,
-    likeliest_forest,
     require_one_piece,
     warn_of_copies,
 )
@@ -101,12 +98,8 @@ def learn_tree(
     readings, generator = Readings(events), np.random.default_rng(rng)
     warn_of_copies(readings)
     flows = None if record is None else record_flows(record.iloc[:, readings.order])
-    evidence = from_events(readings, events.index.dtype.kind == "M", progress)
-    if flows:  # only the record can say which gauges are related, whichever names the edges
-        in_time = from_record(flows)
-        evidence = replace(evidence, possible=evidence.possible & in_time.possible)
-        evidence = max(in_time, evidence, key=expected_right)
-    columns, level = {"confidence": evidence.confidence()}, None
+    evidence = weigh(readings, events.index.dtype.kind == "M", flows, progress)
+    stability, level = None, None
 
     def on_half() -> Array:
         if method == "floods":
@@ -120,20 +113,19 @@ def learn_tree(
         require_one_piece(readings, seen @ seen.T > 0, "they are never observed together")
         chosen = correlation_tree(readings.values)
     if method == "qtree" and subsamples:
-        centroid, columns["stability"], level = tuned_qtree(
-            readings, subsamples, generator, progress
-        )
+        centroid, stability, level = tuned_qtree(readings, subsamples, generator, progress)
         require_one_piece(readings, chosen := adjacency(centroid), "they share too few floods")
     elif subsamples:
         halves = progress_bar(range(subsamples), what="Subsamples", show=progress)
-        columns["stability"] = np.asarray(sum(on_half() for _ in halves)) / subsamples
+        stability = np.asarray(sum(on_half() for _ in halves)) / subsamples
 
     pairs = sorted(np.argwhere(chosen).tolist(), key=lambda pair: [readings.order[v] for v in pair])
     river = DAG([(readings.gauges[j], readings.gauges[i]) for j, i in pairs], readings.columns)
-    found = {
-        name: np.array([matrix[j, i] for j, i in pairs], float) for name, matrix in columns.items()
-    }
-    return fitted(events, readings, river, years, level, **found)
+    places = np.array(pairs, int).reshape(-1, 2)
+    found = {"confidence": evidence.confidence(places)}
+    if stability is not None:
+        found["stability"] = stability[*places.T]
+    return fitted(events, readings, river, years, level, None, record, **found)
 
 # %% ../../nbs/34_hidden_river.ipynb #08b364bf
 def fit_river(data: Table, river: Graph, *, years: float | None = None) -> RiverFit:
@@ -170,6 +162,6 @@ def fit_river(data: Table, river: Graph, *, years: float | None = None) -> River
     >>> round(mlbn.fit_river(net.sample(50_000, rng=0), net).weights["a", "b"], 2)
     0.75
     """
-    events, _ = as_events(checked_table(data, gauges=1))
+    events, record = as_events(checked_table(data, gauges=1))
     readings = Readings(events)
-    return fitted(events, readings, graph_on(readings.columns, river), years)
+    return fitted(events, readings, graph_on(readings.columns, river), years, record=record)

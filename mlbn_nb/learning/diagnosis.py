@@ -14,9 +14,11 @@ import pandas as pd
 from ..core.checks import Array
 from ..drawing import figure
 from ..drawing.views import View
-from ..events.readings import ranks
+from ..events.readings import Readings, ranks
 from ..floods.forecasts import Forecaster
+from ..graph import DAG
 from ..joint_extremes import at_level, flood_overlap, plot_pairs
+from .evidence import record_flows, weigh
 from .extremes import Extremes
 
 if TYPE_CHECKING:
@@ -35,7 +37,7 @@ class Diagnosis:
     scores : DataFrame
         A row for each check, with its ``value`` and the value ``expected`` of a right model.
     figure : matplotlib.figure.Figure
-        Panels for the sizes of floods, tail dependence, forecasts and the edges' confidence.
+        Panels for the sizes of floods, tail dependence, forecasts and the edges' probabilities.
 
     Examples
     --------
@@ -76,8 +78,21 @@ def _size(errors: Array) -> float:
     return float(pd.Series(abs(errors)).mean())
 
 
-def diagnose(fit: Extremes, events: pd.DataFrame | None) -> Diagnosis:
-    """Check a fit against other events of its gauges, or else against its own."""
+def _support(river: DAG, events: pd.DataFrame, record: pd.DataFrame | None) -> tuple[Array, float]:
+    """The probability that the data give each edge, and its mean over a true river's edges."""
+    kept = events.columns[events.nunique() > 1]
+    if len(kept) < 2 or not river.edges:
+        return np.zeros(0), np.nan
+    readings = Readings(events[kept])
+    flows = None if record is None else record_flows(record[readings.gauges])
+    p = weigh(readings, events.index.dtype.kind == "M", flows).chances()
+    place = {gauge: k for k, gauge in enumerate(readings.gauges)}
+    found = [p[place[j], place[i]] for j, i in river.edges if j in place and i in place]
+    return np.array(found), (p**2).sum() / p.sum() if p.any() else np.nan
+
+
+def diagnose(fit: Extremes, events: pd.DataFrame | None, record: pd.DataFrame | None) -> Diagnosis:
+    """Check a fit against other events of its gauges, or else its own, and their `record`."""
     own = fit._mirror(fit.events.to_numpy().T)
     values = own if events is None else events.to_numpy().T
     fig, ((sizes, pairs), (forecasts, edges)) = figure(2, 2, size=(3.5, 3))
@@ -109,9 +124,13 @@ def diagnose(fit: Extremes, events: pd.DataFrame | None) -> Diagnosis:
         title="Forecasts; red if outside 90%", xlabel="forecast / 90% quantile", ylabel="reading"
     )
 
-    confidence = fit.table.get("confidence", [])
-    edges.hist(confidence, np.linspace(0, 1, 11))
-    edges.set(title="Edges", xlabel="confidence", visible=bool(len(confidence)))
+    if is_river := "strength" not in fit.table:  # the evidence for rivers cannot judge any DAG
+        support, usual = _support(fit.network, fit.events if events is None else events, record)
+        edges.axvline(usual, color="0.4", linewidth=1)
+    else:
+        support = fit.table["confidence"].to_numpy()
+    edges.hist(support, np.linspace(0, 1, 11))
+    edges.set(title="Edges", xlabel="probability, given the data", visible=bool(len(support)))
     edges.yaxis.get_major_locator().set_params(integer=True)
     for ax in fig.axes:
         ax.title.set_fontsize("medium")
@@ -121,4 +140,6 @@ def diagnose(fit: Extremes, events: pd.DataFrame | None) -> Diagnosis:
         "error in tail dependence at 95%": (_size(errors), by_chance),
         "forecasts within their 90% interval": (within.mean(), 0.9),
     }
+    if is_river and len(support):
+        rows["mean probability of the edges"] = support.mean(), usual
     return Diagnosis(pd.DataFrame(rows, ["value", "expected"]).T, fig)

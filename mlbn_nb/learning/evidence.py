@@ -14,38 +14,62 @@ import pandas as pd
 from ..core.checks import Array
 from ..events.readings import Readings, origins
 from ..events.records import DAY, HOUR, regular, time_step
+from .arborescence import adjacency, minimum_arborescence
 from .edge_costs import edge_costs
 from .forests import edge_probabilities, event_basins, record_basins
 from .routing import routing_evidence
 
 # %% auto #0
-__all__ = ['COEFFICIENTS', 'FEWEST_STEPS', 'MOST_STEPS', 'Evidence', 'from_events', 'record_flows', 'from_record', 'from_half']
+__all__ = ['COEFFICIENTS', 'HALF_SURE', 'SHARPNESS', 'FEWEST_STEPS', 'MOST_STEPS', 'Evidence', 'ceiling', 'from_events',
+           'record_flows', 'from_record', 'likeliest_forest', 'expected_right', 'weigh', 'from_half']
 
 # %% ../../nbs/appendix/learning/evidence.ipynb #9eaeadf3
 COEFFICIENTS = {
     "record": np.array([13.30, 2.01, -0.70, -4.88]),  # share, lead, flashiness, and the constant
     "events": np.array([-1.83, -4.59]),  # the log cost, and the constant
 }
+HALF_SURE = 1.05  # the slack at which no confidence passes 1 / 2
+SHARPNESS = 1.5
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """`terms[k, j, i]` for each j -> i, and which edges are `possible`."""
+    """`terms[k, j, i]` for each j -> i, which edges are `possible`, and the gauges' `heights`."""
 
     kind: Literal["record", "events"]
     terms: Array
     possible: Array
+    heights: Array
 
     def scores(self, coefficients: Array | None = None) -> Array:
         """The score of each j -> i, which is -inf if it is not possible."""
         *weights, constant = COEFFICIENTS[self.kind] if coefficients is None else coefficients
         return np.where(self.possible, np.tensordot(weights, self.terms, 1) + constant, -np.inf)
 
-    def confidence(self, coefficients: Array | None = None) -> Array:
-        """The probability of each j -> i."""
-        gauges = 1 + self.possible.sum(axis=1, keepdims=True).clip(1)
-        most = 1 - 1.3 / gauges if self.kind == "record" else 1
-        return np.asarray(np.minimum(edge_probabilities(self.scores(coefficients))[0], most))
+    def chances(self, coefficients: Array | None = None) -> Array:
+        """The probability of each j -> i under the law on forests."""
+        return edge_probabilities(self.scores(coefficients))[0]
+
+    def slack(self, pairs: Array) -> Array:
+        """The slack of some edges, given as rows (j, i)."""
+        flows = pd.DataFrame(self.heights.T)
+        flows -= (flows.min() - (flows.mean() - flows.min()) / 2).clip(0)
+        logs = np.log(flows / flows.mean() + 0.02)
+        source, target = (logs[ends].set_axis(range(len(ends)), axis=1) for ends in pairs.T)
+        delays = (0, 1) if self.kind == "record" else (0,)
+        ratios = (target - source.shift(delay) for delay in delays)
+        slack = np.fmin.reduce([x.median() - x.quantile(0.01) for x in ratios])
+        return np.asarray(np.nan_to_num(slack))
+
+    def confidence(self, pairs: Array) -> Array:
+        """The probability that each of those edges is a true one."""
+        chances = self.chances(SHARPNESS * COEFFICIENTS[self.kind])[*pairs.T]
+        return np.asarray(np.minimum(chances, ceiling(self.slack(pairs))))
+
+
+def ceiling(slack: Array, half_sure: float = HALF_SURE) -> Array:
+    """The most confidence that an edge with this slack can have."""
+    return np.asarray(1 / (1 + (slack / half_sure) ** 2))
 
 
 def _possible(values: Array, basin: Array) -> Array:
@@ -60,7 +84,7 @@ def from_events(readings: Readings, in_order: bool, progress: bool = False) -> E
     """The evidence in a table of events, which may be `in_order` of time."""
     basin = event_basins(readings.values, in_order)
     costs = np.nan_to_num(edge_costs(readings, readings.present, progress), posinf=0)
-    return Evidence("events", costs[None], _possible(readings.values, basin))
+    return Evidence("events", costs[None], _possible(readings.values, basin), readings.heights)
 
 # %% ../../nbs/appendix/learning/evidence.ipynb #19e18a87
 FEWEST_STEPS, MOST_STEPS = 60, 100_000
@@ -81,7 +105,29 @@ def from_record(flows: list[pd.DataFrame]) -> Evidence:
     """The evidence in a record, given as its `record_flows`."""
     basin, rows = record_basins(flows[-1]), [table.to_numpy().T for table in flows]
     terms = np.mean([routing_evidence(values) for values in rows], axis=0)
-    return Evidence("record", terms, _possible(rows[0], basin))
+    return Evidence("record", terms, _possible(rows[0], basin), rows[-1].clip(0))
+
+# %% ../../nbs/appendix/learning/evidence.ipynb #fd2102b7
+def likeliest_forest(evidence: Evidence, coefficients: Array | None = None) -> Array:
+    """The forest of greatest total score among those with the most edges."""
+    return adjacency(minimum_arborescence(-evidence.scores(coefficients)))
+
+
+def expected_right(evidence: Evidence, coefficients: Array | None = None) -> float:
+    """How many edges of the likeliest forest should be right."""
+    return float(evidence.chances(coefficients)[likeliest_forest(evidence, coefficients)].sum())
+
+
+def weigh(
+    readings: Readings, in_order: bool, flows: list[pd.DataFrame] | None, progress: bool = False
+) -> Evidence:
+    """The surer of the evidence in the events and that in their record's `flows`, if any."""
+    evidence = from_events(readings, in_order, progress)
+    if not flows:
+        return evidence
+    in_time = from_record(flows)  # only it can say which gauges are related
+    evidence = replace(evidence, possible=evidence.possible & in_time.possible)
+    return max(in_time, evidence, key=expected_right)
 
 # %% ../../nbs/appendix/learning/evidence.ipynb #9bed50d6
 def from_half(

@@ -24,18 +24,20 @@ from mlbn_nb.core.checks import (
     one_of,
     whole_number,
 )
+from ..core.runtime import cached_property
 from ..events.margins import SHORTEST_RECORD, Margin
 from ..events.readings import fraction
 from ..events.records import are_annual_maxima
 from ..graph import node_values
+from ..joint_extremes.ordinary import TAIL, recorded_chances, reordered
 from ..joint_extremes.storms import StormModel
 from ..minimum_ratios.estimate import Estimate
 
-IMAGINED = 20  # the model counts for as much as so many events that pass the limits
+FEWEST_DRAWS, COUNTED = 2000, 50_000  # the events that are reordered together, and counted
 How: TypeAlias = Literal["any", "all"]
 
 # %% auto #0
-__all__ = ['IMAGINED', 'How', 'Extremes']
+__all__ = ['FEWEST_DRAWS', 'COUNTED', 'How', 'Extremes']
 
 # %% ../../nbs/appendix/learning/extremes.ipynb #ed46d77b
 @dataclass(frozen=True, eq=False, repr=False)
@@ -166,8 +168,23 @@ class Extremes(_Sizes):
         table = frame(shares.copy(), self.network.nodes, range(1, shares.shape[1] + 1))
         return table.rename_axis(index="gauge", columns="storm")
 
+    @cached_property
+    def _recorded(self) -> Array:
+        return recorded_chances(self._mirror(self.events.to_numpy().T))
+
+    def _simulated(self, n: int, rng: np.random.Generator) -> Array:
+        """For each of `n` events and each gauge, the chance of a higher reading."""
+        return reordered(self._model.sample(max(n, FEWEST_DRAWS), rng), self._recorded, rng)[:n]
+
+    @cached_property
+    def _counted(self) -> Array:
+        return self._simulated(COUNTED, np.random.default_rng(0)).astype(np.float32)
+
     def sample(self, n: int, *, rng: Seed = None) -> pd.DataFrame:
         """Simulate events, with shared storms and noise, in the gauges' own units.
+
+        Readings above a gauge's 95% level come from the network. Lower ones rise and fall
+        together as they did in recorded events with similar floods.
 
         Parameters
         ----------
@@ -179,7 +196,7 @@ class Extremes(_Sizes):
         Returns
         -------
         DataFrame
-            A row for each event and a column for each gauge. The rows are independent.
+            A row for each event and a column for each gauge. The rows are in random order.
 
         References
         ----------
@@ -193,7 +210,7 @@ class Extremes(_Sizes):
         >>> (simulated.median() / events.median()).round(1).tolist()
         [1.0, 1.0, 1.0]
         """
-        chances = self._model.sample(whole_number(n, "n"), np.random.default_rng(rng))
+        chances = self._simulated(whole_number(n, "n"), np.random.default_rng(rng))
         levels = np.maximum(self._mirror(self._levels(chances.T).T), self._least)
         return frame(levels, range(n), self.network.nodes)
 
@@ -202,7 +219,7 @@ class Extremes(_Sizes):
 
         One gauge's chance comes from its own law. For several it is found by importance sampling
         with a fixed seed, which has an error of about 1% unless they seldom flood together. For
-        limits below the 95% levels, it is moved towards the share of the events that passed them.
+        limits below the 95% levels, it is the share of 50,000 simulated events that pass them.
 
         Parameters
         ----------
@@ -245,11 +262,12 @@ class Extremes(_Sizes):
         chances = self._chances(values)[gauges := gauges[possible]].clip(1e-300, 1)
         if len(gauges) == 1:
             return float(chances[0])
-        modelled = self._model.exceedance(gauges.tolist(), chances, every)
-        passed = self._mirror(self.events.iloc[:, gauges].dropna().to_numpy()) > values[gauges]
-        count = np.count_nonzero(passed.all(axis=1) if every else passed.any(axis=1))
-        chance = modelled * (count + IMAGINED) / (modelled * len(passed) + IMAGINED)
-        chance = np.interp(chances.min(), [0.05, 0.2], [modelled, chance])
+        chance = self._model.exceedance(gauges.tolist(), chances, every)
+        if (deciding := chances.min() if every else chances.max()) > TAIL:
+            passed = self._counted[:, gauges] < chances
+            count = np.count_nonzero(passed.all(axis=1) if every else passed.any(axis=1))
+            counted = chance * (count + 1) / (chance * COUNTED + 1)  # not 0 if none was seen
+            chance = float(np.interp(deciding, [TAIL, 2 * TAIL], [chance, counted]))
         least, most = (0, chances.min()) if every else (chances.max(), min(1, chances.sum()))
         return float(np.clip(chance, least, most))
 

@@ -170,6 +170,8 @@ class RiverFit(_Floods):
         The gauges' laws and the storms, which ``margins`` and ``storms`` show.
     level : float or None
         The quantile that QTree's tuning chose, for that method.
+    _record : DataFrame or None
+        The dated record that the events come from, by which ``diagnose`` checks the edges.
     _mirror : callable
         What turns the tail of interest into the upper tail, and back.
     _least : float
@@ -188,6 +190,7 @@ class RiverFit(_Floods):
     """
 
     level: float | None = None
+    _record: pd.DataFrame | None = None
 
     def diagnose(self, data: Table | None = None) -> Diagnosis:
         """Score the fit against data, and plot how it fits.
@@ -201,7 +204,8 @@ class RiverFit(_Floods):
         Returns
         -------
         Diagnosis
-            Scores for the sizes of floods, their dependence and the forecasts, and a figure.
+            Scores for the sizes of floods, their dependence, the forecasts and a river's edges,
+            and a figure.
 
         Raises
         ------
@@ -217,10 +221,10 @@ class RiverFit(_Floods):
         True
         """
         if data is None:
-            return diagnose(self, None)
-        events = as_events(self._mirror(checked_table(data)))[0]
+            return diagnose(self, None, self._record)
+        events, record = as_events(self._mirror(checked_table(data)))
         graph_on(events.columns.tolist(), self.network)
-        return diagnose(self, events[list(self.network.nodes)])
+        return diagnose(self, events[list(self.network.nodes)], record)
 
     def __repr__(self) -> str:
         sizes = f"{len(self.network):,} gauges, {len(self.edges):,} edges"
@@ -236,6 +240,7 @@ def fitted(
     years: float | None,
     level: float | None = None,
     weights: Array | None = None,
+    record: pd.DataFrame | None = None,
     **columns: Any,
 ) -> RiverFit:
     """The model of `events` along `river`, whose `weights` are fitted unless they are given."""
@@ -275,6 +280,5 @@ def fitted(
         Margin(x, years and years * share, in_order) for x, share in zip(seen, watched, strict=True)
     ]
     table = edge_table(network, **columns)
-    return RiverFit(
-        network, table, events, years, margins, StormModel(model.shares[back], noise), level
-    )
+    storms = StormModel(model.shares[back], noise)
+    return RiverFit(network, table, events, years, margins, storms, level, record)
