@@ -299,3 +299,75 @@ def test_two_codes_are_found_and_a_flat_peak_is_kept(read):
     table.iloc[[5, 90], 0], table.iloc[[7, 60, 99], 0] = 8888, 9999
     table.iloc[10:13, 1], table["Town"] = 2345.6, table["Town"].clip(9.99)
     same(read(table.to_csv()), table.mask(table > 8000))
+
+
+def test_a_station_that_has_only_levels_does_not_join_the_flows(read):
+    kinds = {"Moor": "101_00060", "Lake": "102_00060", "Town": "103_00065"}
+    head = "agency\tsite\tday\t{}\n"
+    text = "".join(lines(x, "X\t{n}\t{t:%F}\t{q}", head.format(kinds[x])) for x in FLOWS)
+    with pytest.raises(ValueError, match="value='_00060' or value='_00065'"):
+        read(text)
+    same(read(text, value="_00060"), FLOWS[["Moor", "Lake"]])
+    same(read(text.replace("00065", "00060")))
+    headings = zip(FLOWS, ["flow", "flow", "level"], strict=True)
+    files = [lines(x, "{t:%F},{q}", f"date,{heading}\n") for x, heading in headings]
+    with pytest.raises(ValueError, match=r"Town.csv.*value='flow' or value='level'"):
+        read(*files)
+    same(read(*files, value="flow"), FLOWS[["Moor", "Lake"]])
+    same(read(*files, value=["flow", "level"]))
+
+
+def test_levels_and_shares_are_not_gauges(read):
+    with pytest.raises(ValueError, match="value='flow' or value='stage'"):
+        read(LONG[:400].assign(stage=LONG.flow**0.5).to_csv(index=False))
+    for levels in (FLOWS.add_suffix("_level"), FLOWS.add_prefix("H ")):
+        with pytest.raises(ValueError, match=r"columns=\['Moor', 'Lake', 'Town'\]"):
+            read(FLOWS.join(levels**0.5).to_csv())
+    complete = (80 + FLOWS.Moor).clip(upper=100)
+    with pytest.raises(ValueError, match=r"\['X'\].*columns="):
+        read(FLOWS.assign(X=complete).to_csv())
+
+
+def test_stations_that_never_overlap_are_not_one_gauge(read):
+    relay = pd.concat([LONG[:200], LONG[600:800]]).to_csv(index=False)
+    with pytest.raises(ValueError, match="gauge='station'"):
+        read(relay)
+    assert read(relay, gauge="station").count().to_dict() == {"Moor": 200, "Lake": 200}
+    same(
+        read(
+            LONG[:400]
+            .assign(station=["old"] * 300 + ["new"] * 100)
+            .set_axis(["date", "status", "Moor"], axis=1)
+            .to_csv(index=False)
+        ),
+        FLOWS[["Moor"]],
+    )
+
+
+@pytest.mark.parametrize("code", [65535, -32768, 2147483647])
+def test_the_limit_of_an_integer_is_a_code_even_once(read, code):
+    gaps = FLOWS.copy()
+    gaps.iloc[7, 0] = np.nan
+    same(read(gaps.fillna(code).to_csv()), gaps)
+
+
+def test_a_repeated_negative_reading_can_be_kept(read):
+    tidal = FLOWS.copy()
+    tidal.iloc[[3, 50, 51], 0] = -1
+    same(read(tidal.to_csv(), allow_negative=True), tidal)
+
+
+def test_a_zone_in_its_own_column(read):
+    hours = pd.date_range("2021-11-01", periods=400, freq="h", tz="UTC")
+    zones = "America/New_York", "America/Chicago", "America/Denver"
+    files = (
+        "at,zone,q\n"
+        + "".join(f"{t:%F %R,%Z},{q}\n" for t, q in zip(hours.tz_convert(z), FLOWS[x], strict=True))
+        for x, z in zip(FLOWS, zones, strict=True)
+    )
+    same(read(*files), FLOWS.set_axis(hours))
+
+
+def test_compact_stamps_with_a_time(read):
+    table = read(*(lines(x, "{t:%Y%m%d}/1200 {q}") for x in FLOWS))
+    same(table, FLOWS.shift(12, "h"))

@@ -77,7 +77,7 @@ def _mlbn(context: click.Context) -> None:
 @click.option("--months", metavar="LIST", type=_months, help="Keep these months, such as 6,7,8.")
 @click.option("--time", metavar="NAME", multiple=True, help="The column of times; may repeat.")
 @click.option("--gauge", metavar="NAME", multiple=True, help="The column that names the gauge.")
-@click.option("--value", metavar="NAME", help="The column of readings, if a station has several.")
+@click.option("--value", metavar="NAME", multiple=True, help="Which of a station's readings.")
 @click.option("--columns", metavar="NAME", multiple=True, help="A gauge to keep; may repeat.")
 @click.option("--encoding", metavar="NAME", default="utf-8", help="If not utf-8: cp1252, say.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")

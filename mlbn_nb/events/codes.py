@@ -16,10 +16,11 @@ __all__ = ['missing_codes']
 
 # %% ../../nbs/appendix/events/codes.ipynb #1d7f1726
 _NINES = [(10**digits - 1) / 10**k for digits in range(3, 10) for k in range(digits - 2)]
+_FULL = [2**bits - k for bits in (15, 16, 31, 32) for k in (0, 1)]  # a logger's widest integers
 
 
 def _is_nines(value: float) -> bool:
-    return bool(re.fullmatch(r"-99|-?9{3,}", f"{value:.12g}".replace(".", "")))
+    return bool(re.fullmatch(r"-99|(?:-0?)?9{3,}", f"{value:.12g}".replace(".", "")))
 
 
 def _is_code(value: float, count: int, others: Array) -> bool:
@@ -28,6 +29,8 @@ def _is_code(value: float, count: int, others: Array) -> bool:
     spread = max(abs(nearest - (others[half] + others[~half]) / 2), (others[-1] - others[0]) / 2)
     far, alone = abs(value - nearest) > 2 * spread, value <= -1 and nearest >= 0
     if abs(value) > max(1e19, 1e6 * max(-others[0], others[-1])) and (count > 1 or spread < 1e9):
+        return True
+    if abs(value) in _FULL and (far or alone):
         return True
     if _is_nines(value):
         return bool(far or alone or (count > 2 and (value < 0 or value > max(nearest, 99))))
@@ -42,7 +45,13 @@ def missing_codes(readings: Array) -> list[float]:
         np.fmax.reduce(readings, initial=0),
         np.isin(high, _NINES).any() or (readings < 0).any(),
     )
-    if not (suspect or top > 1e19 or _is_nines(top) or np.count_nonzero(readings == top) > 1):
+    if not (
+        suspect
+        or top > 1e19
+        or top in _FULL
+        or _is_nines(top)
+        or np.count_nonzero(readings == top) > 1
+    ):
         return []  # most columns, which need not be sorted
     values, counts = np.unique(readings[np.isfinite(readings)], return_counts=True)
     codes = []

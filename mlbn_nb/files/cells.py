@@ -12,12 +12,16 @@ import re
 import shlex
 import unicodedata
 import zlib
+from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..core.checks import FilePath, one_of, whole_number
+import numpy as np
+
+from ..core.checks import Array, FilePath, one_of, whole_number
+from ..core.runtime import cached_property
 
 # %% auto #0
 __all__ = ['FLAG', 'WORKBOOKS', 'OTHER_FORMATS', 'MONTH', 'NoTable', 'option', 'Sheet', 'suffix_of', 'not_text', 'read_text',
@@ -25,6 +29,11 @@ __all__ = ['FLAG', 'WORKBOOKS', 'OTHER_FORMATS', 'MONTH', 'NoTable', 'option', '
 
 # %% ../../nbs/appendix/files/cells.ipynb #633ae4fc
 FLAG = ContextVar("FLAG", default="")  # on the command line, how the name of an option begins
+_BLANK = r'(?:[\s\x1a]|""(?!"))*'
+_NOT_A_ROW = re.compile(
+    rf'{_BLANK}(?:([,;|]){_BLANK}(?:\1{_BLANK})*)?$|#+\s+[^\s,;|]|#+[^,;|\t]*$|"?sep=.\W*$|```'
+)
+_BEGINS_ROW = np.array([bytes([k]).isalnum() for k in range(256)])
 
 
 class NoTable(ValueError):
@@ -44,14 +53,44 @@ class Sheet:
 
     name: str
     separator: str  # "" for a workbook, whose rows are kept with commas
-    rows: list[str]
-    numbers: list[int]
+    text: bytes
+    spans: Array  # for each row: its first byte, the end of its line, and its number
+
+    @classmethod
+    def of(cls, name: str, separator: str, text: str) -> Sheet:
+        """The lines of a text, less those that are empty or comments."""
+        codes = np.frombuffer(data := f"{text}\n ".encode(), np.uint8)
+        ends = np.flatnonzero(codes == ord("\n"))
+        spans = np.stack([starts := np.r_[0, ends[:-1] + 1], ends, np.arange(len(ends)) + 1])
+        kept = _BEGINS_ROW[codes[starts + (codes[starts] == ord('"'))]]
+        for i in [0, *np.flatnonzero(~kept).tolist()]:
+            kept[i] = not _NOT_A_ROW.match(data[starts[i] : ends[i]].decode())
+        return cls(name, separator, data, spans.compress(kept, axis=1).T)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.spans)
 
-    def __getitem__(self, rows: slice) -> Sheet:
-        return replace(self, rows=self.rows[rows], numbers=self.numbers[rows])
+    def __getitem__(self, rows: slice | Sequence[int] | Array) -> Sheet:
+        return replace(self, spans=self.spans[rows])
+
+    def joined(self) -> bytes:
+        """The rows as lines of UTF-8."""
+        starts, ends, _ = self.spans.T
+        cuts = np.flatnonzero(starts[1:] != ends[:-1] + 1).tolist()
+        runs = zip(starts[[0, *(k + 1 for k in cuts)]], ends[[*cuts, -1]], strict=True)
+        return b"\n".join([self.text[start:end] for start, end in runs])
+
+    @cached_property
+    def rows(self) -> list[str]:
+        """The rows as strings."""
+        return self.joined().decode().split("\n") if len(self) else []
+
+    def counts(self, mark: str) -> Array:
+        """How often a character occurs in each row."""
+        low, high = self.spans[0, 0], self.spans[-1, 1]
+        found = np.flatnonzero(np.frombuffer(self.text, np.uint8)[low:high] == ord(mark))
+        starts, ends, _ = self.spans.T
+        return np.asarray(found.searchsorted(ends - low) - found.searchsorted(starts - low))
 
     def split(self, rows: list[str]) -> list[list[str]]:
         """The cells of some rows, without the spaces round them."""
@@ -63,17 +102,17 @@ class Sheet:
 
     def cells(self, i: int) -> list[str]:
         """The cells of one row."""
-        return self.split([self.rows[i]])[0]
+        return self.split([self.text[slice(*self.spans[i, :2])].decode()])[0]
 
     def find(self, header: int) -> int:
         """The position in `rows` of the row that the user calls `header`."""
-        if whole_number(header, "header", least=1) not in self.numbers:
+        if whole_number(header, "header", least=1) not in self.spans[:, 2]:
             raise ValueError(f"{self.name} has nothing in row {header} to serve as a header")
-        return self.numbers.index(header)
+        return int(self.spans[:, 2].searchsorted(header))
 
     def place(self, i: int, column: str | int | None = None) -> str:
         """Where a row or a cell is, for a message."""
-        where = f"{self.name}, row {self.numbers[i]}"
+        where = f"{self.name}, row {self.spans[i, 2]}"
         return where if column is None else f"{where}, column {column!r}"
 
 # %% ../../nbs/appendix/files/cells.ipynb #a732409a
@@ -117,14 +156,8 @@ def read_text(path: FilePath, encoding: str, errors: str = "strict") -> str:
     return text
 
 # %% ../../nbs/appendix/files/cells.ipynb #c207b0e9
-_BLANK = r'(?:[\s\x1a]|""(?!"))*'
-_NOT_A_ROW = re.compile(
-    rf'{_BLANK}(?:([,;|]){_BLANK}(?:\1{_BLANK})*)?$|#+\s+[^\s,;|]|#+[^,;|\t]*$|"?sep=.\W*$|```'
-)
-
-
-def _separator(rows: list[str]) -> str:
-    spread = rows[:10] + rows[10:-3][:: len(rows) // 20 + 1] + rows[10:][-3:]
+def _separator(sheet: Sheet) -> str:
+    spread = sheet[:10].rows + sheet[10 : -3 : len(sheet) // 20 + 1].rows + sheet[10:][-3:].rows
     sample = [re.sub(r""""[^"]*"|\{'.*\}""", "_", row) for row in spread]
     runs = {}
     for mark in "\t;|,":
@@ -134,20 +167,22 @@ def _separator(rows: list[str]) -> str:
     return max(runs, key=runs.__getitem__, default=" ")
 
 
-def _mend_quotations(sheet: Sheet) -> None:
+def _mend_quotations(sheet: Sheet) -> Sheet:
     """Join each row that ends inside a quoted cell to the next."""
-    rows, mark = sheet.rows, sheet.separator
-    for i in reversed([i for i, row in enumerate(rows) if row.count('"') % 2]):
-        if len(sheet.split([rows[i], ""])) == 1:
-            end = next((k for k in range(i + 1, min(i + 20, len(rows))) if '"' in rows[k]), i)
-            rows[i : end + 1] = [" ".join(rows[i : end + 1])]
-            del sheet.numbers[i + 1 : end + 1]
-            cells = sheet.split([rows[i], ""])
-            if len(cells) == 1 or "".join(cells[0]).count(mark) >= len(cells[0]) - 1 > 0:
+    text, kept, quotes = bytearray(sheet.text), np.ones(len(sheet), bool), sheet.counts('"')
+    spans = sheet.spans.copy()
+    for i in np.flatnonzero(quotes % 2).tolist():
+        if kept[i] and len(sheet.split([*sheet[[i]].rows, ""])) == 1:
+            last = i + 1 + int(np.argmax(np.r_[quotes[i + 1 : i + 20], 1] % 2))
+            start, end = spans[i, 0], spans[min(last, len(sheet) - 1), 1]
+            text[start:end], spans[i, 1] = text[start:end].replace(b"\n", b" "), end
+            kept[i + 1 : last + 1], cells = False, sheet.split([text[start:end].decode(), ""])
+            if len(cells) == 1 or "".join(cells[0]).count(sheet.separator) >= len(cells[0]) - 1 > 0:
                 raise ValueError(f"{sheet.place(i)}: a quotation mark is not closed on its line")
+    return replace(sheet, text=bytes(text), spans=spans[kept])
 
 # %% ../../nbs/appendix/files/cells.ipynb #c0e3960a
-def _workbook_lines(path: FilePath, sheet: str | None, decimal: str) -> list[str]:
+def _workbook_text(path: FilePath, sheet: str | None, decimal: str) -> str:
     import python_calamine as calamine
 
     def cell(value: Any) -> str:
@@ -172,7 +207,7 @@ def _workbook_lines(path: FilePath, sheet: str | None, decimal: str) -> list[str
             f"{path} has the sheets {names}; choose, as in {option('sheet', names[0])}"
         )
     rows: list[Any] = pages[0].to_python(preserve_errors=True)
-    return [""] * (pages[0].start or (0, 0))[0] + [",".join(map(cell, row)) for row in rows]
+    return "\n" * (pages[0].start or (0, 0))[0] + "\n".join(",".join(map(cell, x)) for x in rows)
 
 
 def read_cells(
@@ -181,22 +216,15 @@ def read_cells(
     """The cells of a text file or a workbook, whose numbers are written with `decimal`."""
     mark = "." if decimal is None else one_of(decimal, "decimal", (".", ","))
     is_book = suffix_of(path) in WORKBOOKS
-    text = (
-        "\n".join(_workbook_lines(path, sheet, mark))
-        if is_book
-        else read_text(path, encoding, errors)
-    )
-    lines = text.split("\n")
-    numbers = [n for n, x in enumerate(lines, 1) if "0" <= x < ":" or not _NOT_A_ROW.match(x)]
-    if not (rows := [lines[n - 1] for n in numbers]):
+    text = _workbook_text(path, sheet, mark) if is_book else read_text(path, encoding, errors)
+    if not len(found := Sheet.of(str(path), "", text)):
         raise NoTable(f"{path} is empty")
-    separator = "" if is_book else _separator(rows)
-    found = Sheet(
-        str(path), separator, [*map(str.strip, rows)] if separator == " " else rows, numbers
-    )
-    if '"' in text:
-        _mend_quotations(found)
-    return found
+    if is_book:
+        return found
+    if (separator := _separator(found)) == " ":
+        found = Sheet.of(str(path), "", "\n".join(map(str.strip, text.split("\n"))))
+    found = replace(found, separator=separator)
+    return _mend_quotations(found) if '"' in text else found
 
 # %% ../../nbs/appendix/files/cells.ipynb #9df8fb58
 MONTH = (

@@ -19,14 +19,18 @@ __all__ = ['is_date', 'read_times', 'likely_format', 'find_times']
 
 # %% ../../nbs/appendix/files/dates.ipynb #612497cf
 _CLOCK = r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:([ap])m)? ?(Z|[A-Z]{3,4}|[-+]\d\d(?::?\d\d)?)?"
-_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d{4}-\d\d"
+_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d{4}-\d\d|\d{8}[/T]\d{4,6}"
 _DAY += rf"|\d\d?\.?[- /]?{MONTH}\.?[- /]?\d{{2,4}}|{MONTH}\.? \d\d?,? \d{{4}}"
 is_date = re.compile(rf"(?:{_DAY})(?:(?:T|,? +){_CLOCK})?", re.IGNORECASE).fullmatch
+_HOURS = {"UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "HST": -10, "AKST": -9, "AKDT": -8}
+_HOURS |= {f"{x}{y}T": k - 8 + (y == "D") for k, x in enumerate("PMCEA") for y in "SD"}
+_ZONE = re.compile("|".join([*_HOURS, r"[-+]\d\d:\d\d"]))
 _FORMATS = "ISO8601", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"
 
 
 def _parse(cells: pd.Index, spelling: str) -> pd.DatetimeIndex:
-    times = pd.to_datetime(cells, format=spelling, errors="coerce", utc=True).tz_localize(None)
+    times = pd.to_datetime(cells, format=spelling, errors="coerce", utc=True, cache=False)
+    times = times.tz_localize(None)
     if "%y" in spelling:  # a record does not come from the future
         times = times.where(
             times < pd.Timestamp.now() + pd.Timedelta(days=366), times - pd.DateOffset(years=100)
@@ -48,9 +52,10 @@ def read_times(cells: pd.Index, date_format: str | None) -> pd.DatetimeIndex:
     if date_format == "excel":
         days = pd.to_numeric(cells, errors="coerce")
         return pd.to_datetime(days, unit="D", origin="1899-12-30", errors="coerce").round("s")
-    if not date_format and cells[0].isdecimal():  # as in 20010131, or 200101312359
+    if not date_format and re.fullmatch(r"\d+|\d{8}[/T ]\d+", cells[0]):  # as in 20010131/2359
+        cells = cells.str.replace(r"[/T ]", "", regex=True)
         return _parse(cells, "%Y%m%d%H%M%S"[: max(len(cells[0]) - 2, 6)]).where(cells.str.len() > 7)
-    zoned = re.search(r":\d.*[-+]\d|Z$", cells[0])
+    zoned = re.search(r":\d.*[-+]\d|[CTZ]$", cells[0])
     if not zoned and not (plain := _parse(cells, date_format or "ISO8601")).hasnans:
         return plain
     parts = cells.str.extract(rf"(?i)^(.*?)(?:(?:T|,? +){_CLOCK})?$")
@@ -59,7 +64,8 @@ def read_times(cells: pd.Index, date_format: str | None) -> pd.DatetimeIndex:
     hours = np.where(parts[4].isna(), hours, hours % 12 + 12 * parts[4].isin(["p", "P"]))
     clock = pd.to_timedelta(3600 * hours + 60 * minutes + seconds, "s")
     times = _days(pd.Index(distinct), date_format)[which] + clock
-    zones = parts[5].where(parts[5].fillna("").str.match(r"[-+Z]|UTC"))
+    zones = parts[5].replace({name: f"{hours:+03}:00" for name, hours in _HOURS.items()})
+    zones = zones.where(zones.fillna("").str.match(r"[-+Z]"))
     if zones.hasnans or clock.nunique() == 1:
         return pd.DatetimeIndex(times)
     if clock.nunique() == 2 and (days := pd.DatetimeIndex(times).round("D")).is_unique:
@@ -93,23 +99,25 @@ def _from_calendar(frame: pd.DataFrame) -> tuple[pd.DatetimeIndex | None, list[i
 
 def _main_date(frame: pd.DataFrame, dates: list[int]) -> int:
     first, *others = [j for j in dates if not dates[1:] or frame[j].nunique() > 1] or dates
-    days = frame[first][:99].astype(str)
-    finer = (j for j in others if (frame[j][:99].astype(str).str[:10] == days).all())
-    return max([first, *finer], key=lambda j: len(str(frame[j].iloc[0])))
+    heads = {j: [*map(str, np.asarray(frame[j])[:99])] for j in [first, *others]}
+    finer = (j for j in others if [cell[:10] for cell in heads[j]] == heads[first])
+    return max([first, *finer], key=lambda j: len(heads[j][0]))
 
 
 def find_times(
     frame: pd.DataFrame, named: list[int], date_format: str | None
 ) -> tuple[pd.Index | None, list[int]]:
     """The time of each row, or NaT, and the columns used. Those `named` are said to hold dates."""
-    sample = frame.iloc[:: len(frame) // 20 + 1]
+    text = [j for j, dtype in frame.dtypes.items() if dtype.kind != "f"]
+    sample = {j: np.asarray(frame[j])[:: len(frame) // 20 + 1].tolist() for j in text}
 
     def mostly(j: int, test: Callable[[str], object]) -> bool:
-        cells = [str(cell).strip() for cell in sample[j].dropna()]
+        cells = [str(cell).strip() for cell in sample[j] if cell == cell]
         return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
 
-    text = [j for j, dtype in frame.dtypes.items() if dtype.kind != "f"]
-    compact = re.compile(r"(?:1[7-9]|2[01])\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\d\d){0,3}").fullmatch
+    compact = re.compile(
+        r"(?:1[7-9]|2[01])\d\d(?:0[1-9]|1[0-2])[0-3]\d[/T ]?(?:\d\d){0,3}"
+    ).fullmatch
     dates = [j for j in text if mostly(j, is_date)] or [j for j in text if mostly(j, compact)]
     times, used = (None, []) if dates else _from_calendar(frame)
     if times is None and not (dates := dates or named):
@@ -123,6 +131,9 @@ def find_times(
                 cells.astype(str) + " " + frame[clocks[0]].fillna("").str.strip(),
                 used + clocks,
             )
+        zones = [j for j in text if j == max(used) + 1 and mostly(j, _ZONE.fullmatch)]
+        if zones and ":" in str(cells.iloc[0]):
+            cells, used = cells + " " + frame[zones[0]].fillna("").str.strip(), used + zones
         which, distinct = pd.factorize(np.asarray(cells), use_na_sentinel=False)
         stripped = pd.Index([*map(str.strip, map(str, distinct))], object)
         times = read_times(stripped, date_format)[which]

@@ -31,16 +31,14 @@ class Grid:
 
     def __init__(self, names: list[str], body: Sheet, decimal: str | None) -> None:
         self.body, self.decimal, separator = body, decimal, body.separator or ","
-        codes = np.frombuffer(text := "\n".join([*body.rows, ""]).encode(), np.uint8)
-        starts = np.r_[0, np.flatnonzero(codes == ord("\n"))[:-1]]
-        self.lengths = np.add.reduceat(codes == ord(separator), starts, dtype=np.int32) + 1
-        odd = np.flatnonzero((self.lengths != len(names)) | (not body.separator)).tolist()
-        self.lengths[odd] = [*map(len, body.split([body.rows[i] for i in odd]))]
-        rows = body.split(sample := body.rows[:: len(body) // 20 + 1])
+        text, self.lengths = body.joined(), body.counts(separator) + 1
+        odd = np.flatnonzero((self.lengths != len(names)) | (not body.separator))
+        self.lengths[odd] = [*map(len, body.split(body[odd].rows))]
+        rows = body.split(sample := body[:: len(body) // 20 + 1].rows)
         spare = names and names[0] and rows[0][-1] and (self.lengths == len(names) + 1).all()
         if spare and (is_word(rows[0][0]) or rows[0][0] == "1" != rows[-1][0]):
             names = ["", *names]  # R leaves out the corner above its row names
-        self.width = len(names)
+        self.width, self._codes = len(names), dict[int, tuple[Array, Array]]()
         self.names = [*map(read_name, names)] + [""] * (self.lengths.max() - len(names))
         cells = (cell for row in rows for cell in row[:: len(row) // 20 + 1])
         padded = re.search(r"  -?\d+\.\d", "\n".join(sample))
@@ -64,9 +62,13 @@ class Grid:
 
     def text(self, j: int, rows: Sequence[int] | Array) -> list[str]:
         """Some cells of a column, as they were typed."""
-        return [
-            "".join(row[j : j + 1]) for row in self.body.split([self.body.rows[i] for i in rows])
-        ]
+        return ["".join(row[j : j + 1]) for row in self.body.split(self.body[rows].rows)]
+
+    def codes(self, j: int) -> tuple[Array, Array]:
+        """For each row the number of its cell among the column's distinct cells, and those."""
+        if j not in self._codes:
+            self._codes[j] = pd.factorize(np.asarray(self.frame[j]), use_na_sentinel=False)
+        return self._codes[j]
 
     def place(self, i: int, j: int) -> str:
         """Where a cell is, for a message."""
@@ -75,8 +77,11 @@ class Grid:
     def numbers(self, j: int) -> tuple[Array, dict[str, int]]:
         """The values of a column, and the first row of each word in it."""
         column, words = self.frame[j], {}
-        if column.dtype.kind not in "fiu" or np.isinf(values := column.to_numpy(float)).any():
-            which, distinct = pd.factorize(column, use_na_sentinel=False)
+        if (
+            column.dtype.kind not in "fiu"
+            or np.isinf(values := column.to_numpy(float, copy=True)).any()
+        ):
+            which, distinct = self.codes(j)
             cells, rows = [str(cell).strip() for cell in distinct.tolist()], first_rows(which)
             shown, book = (
                 self.shown or shown_mark(cells, self.body.separator),

@@ -8,6 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
 from .cells import NoTable, Sheet
 from .dates import is_date
 from .numerals import MISSING, is_word
@@ -54,17 +56,17 @@ def _are_numbered_names(cells: list[str], below: list[str]) -> bool:
 def _header(sheet: Sheet, start: int, dated: bool) -> int | None:
     """The row of names for readings that begin at `start`."""
     width, merit = len(sheet.cells(start)), dict[int, tuple[int, ...]]()
-    for i, cells in enumerate(sheet.split(sheet.rows[:start])):
+    for i, cells in enumerate(sheet.split(sheet[:start].rows)):
         names = set(cells[1:width]) - {""}
         if (names or width == 1) and not any(cells[width:]) and not (merit and _are_units(cells)):
             words = sum(name[0].isalpha() and is_word(name) for name in names)
             timely = bool(re.search(r"(?i)dat[eu]|time", " ".join(cells[:3])))
-            merit[i] = len(names), timely, words, sheet.numbers[i] - i
+            merit[i] = len(names), timely, words, sheet.spans[i, 2] - i
     poor = not dated and max(merit.values(), default=(0,))[0] < width - 1
     if (
         poor
         and start + 1 < len(sheet)
-        and _are_numbered_names(*sheet.split(sheet.rows[start : start + 2]))
+        and _are_numbered_names(*sheet.split(sheet[start : start + 2].rows))
     ):
         return start
     return max(merit, key=merit.__getitem__, default=None)
@@ -74,7 +76,7 @@ def find_tables(
     sheet: Sheet, header: int | None, note: Callable[[str], None]
 ) -> Iterator[tuple[list[str], Sheet]]:
     """The names and the rows of each table. `header` is the row of names, if it is known."""
-    lower = sheet.split(sheet.rows[len(sheet) // 2 :: len(sheet) // 14 + 1])
+    lower = sheet.split(sheet[len(sheet) // 2 :: len(sheet) // 14 + 1].rows)
     pattern = max(
         lower, key=lambda row: (any(map(is_date, row[:40] + row[-1:])), len(_numbers(row)))
     )
@@ -108,9 +110,12 @@ def find_tables(
     top = _header(sheet, start, date is not None) if header is None else rows[0] - 1
     tops = [start - 1 if top is None else top]
     if top is not None and is_word(first := sheet.cells(top)[0]):
-        lead = sheet.rows[top][: sheet.rows[top].find(first) + len(first) + 1]
-        again = [i for i, row in enumerate(sheet.rows) if row[0] == lead[0] and i > start]
-        tops += [i for i in again if sheet.rows[i].startswith(lead) and not is_reading(i)]
+        [row], offsets = sheet[[top]].rows, sheet.spans[:, 0]
+        codes = np.frombuffer(sheet.text, np.uint8)
+        lead, alike = row[: row.find(first) + len(first) + 1].encode(), np.arange(start, len(sheet))
+        for k, code in enumerate(lead):
+            alike = alike[codes.take(offsets[alike] + k, mode="clip") == code]
+        tops += [i for i in alike.tolist() if not is_reading(i)]
     for k, end in zip(tops, [*tops[1:], len(sheet)], strict=True):
         begin = k + 1 + (k + 1 < end and _are_units(sheet.cells(k + 1)))
         inside = range(begin, end)

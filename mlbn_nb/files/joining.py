@@ -5,7 +5,7 @@
 # %% ../../nbs/appendix/files/joining.ipynb #2be0087e
 from __future__ import annotations
 
-from collections import defaultdict
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,18 +14,18 @@ import pandas as pd
 from ..events.codes import missing_codes
 from .cells import option, read_name, suffix_of
 from .parts import Part, Request
+from .roles import STATION
 
 # %% auto #0
-__all__ = ['named_frames', 'without_codes', 'join']
+__all__ = ['named', 'remove_codes', 'join']
 
 # %% ../../nbs/appendix/files/joining.ipynb #87b0488e
 def _are_stations(names: list[str], parts: list[Part]) -> bool:
     if len(set(names)) < 2 or min(map(len, names)) < 2:
         return False
-    times = pd.concat(
-        [pd.Series(x, p.readings.index.unique()) for x, p in zip(names, parts, strict=True)]
-    )
-    return len(set(names)) > 0.75 * len(names) or not times.reset_index().duplicated().any()
+    times = (pd.Series(x, p.index.unique()) for x, p in zip(names, parts, strict=True))
+    distinct = len(set(names)) > 0.75 * len(names)
+    return distinct or not pd.concat(times).reset_index().duplicated().any()
 
 
 def _stem(file: str) -> str:
@@ -33,65 +33,74 @@ def _stem(file: str) -> str:
     return read_name(name[: name.lower().rfind(suffix_of(file))])
 
 
-def _require_one_reading(parts: list[Part]) -> None:
-    for part in parts:
-        if (names := list(part.readings))[1:]:
-            firsts = [p.readings.columns[0] for p in parts]  # they may share only an ending
-            endings = (names[0][k:] for k in range(len(names[0])))
-            shared = next((x for x in endings if all(y.endswith(x) for y in firsts)), names[0])
-            choices = [shared, *(x for x in names[1:] if all(x in p.readings for p in parts))]
-            raise ValueError(
-                f"{part.file} has the readings {names} at each station; choose one, as in "
-                + " or ".join(option("value", x) for x in choices[:4])
+def _require_one_quantity(parts: list[Part], stations: list[str], ask: Request) -> None:
+    """Stop unless the parts have one heading, but for the station's name or its series' number."""
+    kinds = [[x.replace(s, "") for x in p.names] for p, s in zip(parts, stations, strict=True)]
+    if len({re.match(r"\d*", x[0])[0] for x in kinds}) > max(1, 0.75 * len(set(stations))):  # type: ignore[index]
+        kinds = [[x.lstrip("0123456789") for x in each] for each in kinds]
+    found = [*dict.fromkeys(x for each in kinds for x in each if x)]
+    if any(each[1:] for each in kinds) or (len({x.lower() for x in found}) > 1 and not ask.value):
+        odd = next(p for p, x in zip(parts, kinds, strict=True) if x[1:] or x[0] != found[0])
+        raise ValueError(
+            f"{odd.file}: the readings {found[:6]} seem to be different quantities; choose one, as "
+            f"in {' or '.join(option('value', x) for x in found[:4])}. "
+            + (
+                f"If they are gauges, pass {option('columns', odd.names)}"
+                if odd.names[1:]
+                else f"If they are one, pass {option('value', found)}"
             )
+        )
 
 
-def named_frames(parts: list[Part], ask: Request) -> list[tuple[str, pd.DataFrame]]:
-    """Each part's file and readings, with the columns named for the gauges."""
+def named(parts: list[Part], ask: Request) -> list[Part]:
+    """The parts with their readings named for the gauges, and a long one split by station."""
     wide, long = ([p for p in parts if (p.stations is None) == kind] for kind in (True, False))
     for part in parts if long or wide[1:] else ():  # an empty column of remarks is no gauge
-        if len((filled := part.readings.dropna(axis=1, how="all")).columns):
-            part.readings = filled
+        if filled := [k for k, x in enumerate(part.values) if not np.isnan(x).all()]:
+            part.names, part.values = (
+                [part.names[k] for k in filled],
+                [part.values[k] for k in filled],
+            )
     shared = {
         key: [p.constants.get(key, "") for p in wide] for q in wide[:1] for key in q.constants
     }
     key = next((key for key in shared if _are_stations(shared[key], wide)), None)
-    _require_one_reading(long + (wide if key and not ask.columns else []))
-    single = [p for p in wide if p.readings.shape[1] == 1]
-    names = [str(p.readings.columns[0]) for p in single]
-    alike = len({p.layout for p in single}) == 1 and _are_stations(names, single)
+    of_one = key or next(filter(STATION.search, shared), None)
+    _require_one_quantity(long, [""] * len(long), ask)
+    if of_one and not ask.columns:
+        _require_one_quantity(wide, shared[of_one], ask)
+    single = [p for p in wide if len(p.names) == 1]
+    names, alike = [p.names[0] for p in single], len({p.layout for p in single}) == 1
     if key and len(single) == len(wide):
-        headings = pd.Series(names).groupby(shared[key]).unique()
-        if mixed := [(station, list(x)) for station, x in headings.items() if len(x) > 1]:
-            raise ValueError(
-                "station {!r} has the readings {}; ".format(*mixed[0])
-                + f"choose one, as in {option('value', mixed[0][1][0])}"
-            )
         names, _ = shared[key], ask.left_out.pop(key, None)
-    elif "" in names or not (alike or len({p.file for p in parts}) == 1):
+    elif "" in names or not (
+        len({p.file for p in parts}) == 1 or (alike and _are_stations(names, single))
+    ):
         names = [_stem(p.file) for p in single]
         if len(set(names)) == 1 < len({p.file for p in single}):  # as in 54001/flow.csv
             names = [Path(p.file).absolute().parent.name for p in single]
+        _require_one_quantity(single * alike, names * alike, ask)
     for part, name in zip(single, names, strict=True):
-        part.readings.columns = pd.Index([name])
-    groups = ((p.file, p.readings.groupby(p.stations, observed=True)) for p in long)
-    pivoted = [(file, x.set_axis([name], axis=1)) for file, each in groups for name, x in each]
-    return [(p.file, p.readings) for p in wide] + pivoted
+        part.names = [name]
+    for part in long:
+        codes, stations = part.stations.codes, part.stations.categories  # type: ignore[union-attr]
+        groups = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
+        for name, rows in zip(stations, groups, strict=True):
+            wide.append(Part(part.file, part.index[rows], [name], [part.values[0][rows]]))
+    return wide
 
 # %% ../../nbs/appendix/files/joining.ipynb #b952bf40
-def without_codes(
-    file: str, frame: pd.DataFrame, markers: list[float], allow_negative: bool, notes: list[str]
-) -> pd.DataFrame:
-    """The readings, with NaN for the user's markers and for any code."""
-    values = frame.to_numpy(copy=True).T
-    values[np.isin(values, markers)] = np.nan
-    repeats = frame.index.dtype.kind == "M" and not frame.index.is_unique
-    fresh = ~frame.index.duplicated() if repeats else slice(None)
-    found = [missing_codes(x[fresh]) for x in values]
+def remove_codes(part: Part, markers: list[float], allow_negative: bool, notes: list[str]) -> None:
+    """Put NaN in place of the user's markers, and of any code."""
+    repeats = part.index.dtype.kind == "M" and not (np.diff(part.index.asi8) > 0).all()
+    fresh = ~part.index.duplicated() if repeats else slice(None)
+    for x in part.values if markers else ():
+        x[np.isin(x, markers)] = np.nan
+    found = [missing_codes(x[fresh]) for x in part.values]
     certain = {code for codes in found for code in codes if not -99 < code < 9999}
-    for name, x, codes in zip(frame, values, found, strict=True):
+    for name, x, codes in zip(part.names, part.values, found, strict=True):
         for code in sorted(certain.union(codes)):
-            if (same := x == code).any():
+            if (same := x == code).any() and not (allow_negative and -99 < code < 0):
                 x[same] = np.nan
                 notes.append(f"took {code:g} for a missing value, and not a reading")
         low = np.unique(x[x < 0])
@@ -101,58 +110,61 @@ def without_codes(
             and -low[0] >= max(1, np.median(np.r_[1, x[x >= 0]]))
         ):
             raise ValueError(
-                f"{file}: {low[0]:g} is the one negative value of {name!r}. If it marks a missing "
-                f"value, pass {option('missing', f'{low[0]:g}')}; if it is a reading, "
+                f"{part.file}: {low[0]:g} is the one negative value of {name!r}. If it marks a "
+                f"missing value, pass {option('missing', f'{low[0]:g}')}; if it is a reading, "
                 + option("allow_negative", True)
             )
-    return pd.DataFrame(values.T, frame.index, frame.columns, copy=False)
 
 # %% ../../nbs/appendix/files/joining.ipynb #bc0d55fb
-def _once(file: str, frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    if frame.index.is_unique:
-        return frame
-    groups = frame.groupby(level=list(range(frame.index.nlevels)), sort=False)
-    clash = groups.max() > groups.min()
-    when = clash.index[clash.any(axis=1)]
-    hourly = when.dtype.kind == "M" and when.tz is None and frame.index.hour.nunique() > 20
-    if not len(when):
-        notes.append("counted once the rows that repeat a time with the same readings")
-    elif hourly and all(
-        (when.day_of_week == 6) & (when.hour < 3) & when.month.isin([3, 4, 9, 10, 11])
-    ):
-        notes.append("kept the first of the two hours when the clocks go back")
-    else:
-        name, first = clash.loc[when[0]].idxmax(), str(when[0]).removesuffix(" 00:00:00")
-        raise ValueError(
-            f"{file}: {name!r} has different readings at the same time, first on {first} "
-            f"({len(when):,} in all); keep one of each. If they are of different gauges, name the "
-            f"columns that say which, as in {option('gauge', ['site', 'kind'])}. If each file "
-            f"has a column for each quantity, name one, as in {option('value', 'flow')}"
-        )
-    return groups.first()
-
-
-def join(frames: list[tuple[str, pd.DataFrame]], notes: list[str]) -> pd.DataFrame:
-    """One table, with a row for each time and a column for each gauge."""
-    if len(frames) == 1:
-        return _once(*frames[0], notes) if frames[0][1].index.dtype.kind == "M" else frames[0][1]
-    indexes = [frame.index for _, frame in frames]
-    if all(isinstance(index, pd.DatetimeIndex) for index in indexes):
-        zones = {index.tz for index in indexes}
+def _one_clock(indexes: list[pd.Index], notes: list[str]) -> list[pd.Index]:
+    if len(indexes) == 1 or not all(isinstance(index, pd.DatetimeIndex) for index in indexes):
+        return indexes
+    if any(zones := {index.tz for index in indexes}):
         zone = None if None in zones else indexes[0].tz
         indexes = [x.tz_convert(zone) if zone else x.tz_localize(None) for x in indexes]
-        daily = [x[:999].unique().normalize().is_unique for x in indexes]
-        if all(daily) and len({t for x in indexes for t in x[:999].hour.unique()}) > 1:
-            indexes = [index.normalize() for index in indexes]
-        elif not all(daily) and any(d and len(x) > 9 for d, x in zip(daily, indexes, strict=True)):
-            notes.append("some gauges are daily and some are not; resample them to one time step")
-    pieces, files = defaultdict(list), defaultdict(list)
-    for (file, frame), index in zip(frames, indexes, strict=True):
-        for name in frame:
-            pieces[name].append(frame[[name]].set_axis(index))
-            files[name].append(file)
-    each = [
-        _once(" and ".join(list(dict.fromkeys(files[x]))[:2]), pd.concat(pieces[x]), notes)
-        for x in pieces
-    ]
-    return pd.concat(each, axis=1, sort=False).sort_index().rename_axis(indexes[0].names)
+    starts = [np.unique(x[:999].tz_localize(None)) for x in indexes]
+    daily = [np.diff(x.astype("M8[D]")).all() for x in starts]
+    if all(daily) and len(np.unique(np.concatenate(starts).astype("M8[h]").view(int) % 24)) > 1:
+        return [index.normalize() for index in indexes]
+    if not all(daily) and any(d and len(x) > 9 for d, x in zip(daily, indexes, strict=True)):
+        notes.append("some gauges are daily and some are not; resample them to one time step")
+    return indexes
+
+
+def _settle(file: str, name: str, when: pd.Index, times: pd.Index, notes: list[str]) -> None:
+    """Refuse different readings at one time, unless the clocks went back."""
+    hourly = when.dtype.kind == "M" and when.tz is None and times.hour.nunique() > 20
+    if hourly and all(
+        (when.day_of_week == 6) & (when.hour < 3) & when.month.isin([3, 4, 9, 10, 11])
+    ):
+        return notes.append("kept the first of the two hours when the clocks go back")
+    raise ValueError(
+        f"{file}: {name!r} has different readings at the same time, first on "
+        f"{str(when[0]).removesuffix(' 00:00:00')} ({len(when):,} in all); keep one of each. If "
+        f"they are of different gauges, name the columns that say which, as in "
+        f"{option('gauge', ['site', 'kind'])}. If each file has a column for each quantity, name "
+        f"one, as in {option('value', 'flow')}"
+    )
+
+
+def join(parts: list[Part], notes: list[str]) -> pd.DataFrame:
+    """One table, with a row for each time and a column for each gauge."""
+    first, *others = _one_clock([part.index for part in parts], notes)
+    if not others and (first.dtype.kind != "M" or first.is_unique):
+        return pd.DataFrame(np.transpose(parts[0].values), first, parts[0].names, copy=False)
+    places, times = first.append(others).factorize(sort=bool(others))
+    gauges = list(dict.fromkeys(name for part in parts for name in part.names))
+    columns = dict(zip(gauges, table := np.full((len(gauges), len(times)), np.nan), strict=True))
+    files: dict[str, str] = {}
+    for part in parts:
+        rows, places = np.split(places, [len(part.index)])
+        for name, x in zip(part.names, part.values, strict=True):
+            column, at, x = columns[name], rows[seen := ~np.isnan(x)], x[seen]
+            free = np.isnan(column[at])
+            column[at[free][::-1]] = x[free][::-1]  # of repeats, the first is written last
+            both = " and ".join(dict.fromkeys([files.setdefault(name, part.file), part.file]))
+            if (clash := column[at] != x).any():
+                _settle(both, name, times[np.unique(at[clash])], times, notes)
+            elif not free.all() or np.bincount(at).max(initial=0) > 1:
+                notes.append("counted once the rows that repeat a time with the same readings")
+    return pd.DataFrame(table.T, times.set_names(first.names), gauges, copy=False)

@@ -15,7 +15,7 @@ from ..core.checks import Array
 from .cells import MONTH, NoTable, option, read_name
 from .dates import find_times, is_date, likely_format
 from .grid import Grid, first_rows
-from .roles import role, role_of_text, station_column, takes_turns
+from .roles import first_quantity, role, role_of_text, station_column, takes_turns
 
 # %% auto #0
 __all__ = ['Request', 'Part', 'read_part']
@@ -40,11 +40,13 @@ class Part:
     """The readings of one table. If it is long, `stations` names the gauge of each row."""
 
     file: str
-    readings: pd.DataFrame
-    stations: pd.Categorical | None
-    constants: dict[str, str]  # the columns that never change, one of which may name the station
-    layout: tuple[str, ...]  # the names of the columns beside the readings
-    unclear: str  # why the dates stayed text
+    index: pd.Index
+    names: list[str]
+    values: list[Array]  # a column of readings for each name
+    stations: pd.Categorical | None = None
+    constants: dict[str, str] = field(default_factory=dict)  # one of them may name the station
+    layout: tuple[str, ...] = ()  # the names of the columns beside the readings
+    unclear: str = ""  # why the dates stayed text
 
 
 def _times(grid: Grid, ask: Request) -> tuple[pd.Index | None, list[int], str]:
@@ -100,14 +102,20 @@ def _refuse_if_not_wide(
         raise ValueError(
             f"{file} has a column of dates for each gauge; give each pair its own file"
         )
+    if times is not None and (first := first_quantity([names[j] for j in gauges])):
+        raise ValueError(
+            f"{file} seems to have several quantities for each station. Name the columns of one, "
+            f"as in {option('columns', first)}, or all of them if each is a gauge"
+        )
     if len(gauges) > 2 or len(frame) < 20:
         return
     others = [j for j in frame if j not in gauges[-1:] and (times is None or j not in used)]
     if times is not None:
-        keys, advice = [j for j in others if j not in gauges and takes_turns(frame[j], times)], ""
+        keys, advice = [j for j in others if j not in gauges], ""
+        keys = [j for j in keys if takes_turns(names[j], frame[j], times)]
     elif gauges and others:
         when = max(others, key=lambda j: frame[j].nunique())
-        keys = station_column(frame[[j for j in others if j != when]], pd.Index(frame[when]))
+        keys = station_column(grid, [j for j in others if j != when], pd.Index(frame[when]))
         keys, advice = (
             keys * (not frame.duplicated([when, *keys]).any()),
             f" and {option('time', names[when])}",
@@ -121,7 +129,9 @@ def _refuse_if_not_wide(
 
 
 def _stations(grid: Grid, keys: list[int]) -> pd.Categorical:
-    groups = grid.frame.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
+    groups = grid.codes(keys[0])[0]
+    for j in keys[1:]:
+        groups = pd.factorize(groups * len(groups) + grid.codes(j)[0])[0]
     firsts = first_rows(groups)
     cells = zip(*(grid.text(j, firsts) for j in keys), strict=True)
     if "" in (names := [" ".join(map(read_name, each)) for each in cells]):
@@ -137,14 +147,14 @@ def read_part(grid: Grid, ask: Request) -> Part:
     for j in (j for j in frame if j not in used + keys):
         values[j], words[j] = grid.numbers(j)
         name = names[j] or ("index" if j == 0 < grid.width else "")
-        roles[j] = role_of_text(name, frame[j], values[j], words[j]) or role(name, values[j], times)
+        roles[j] = role_of_text(name, grid, j, values[j], words[j]) or role(name, values[j], times)
     if not used:
         left = [j for j in roles if all(roles.get(k) in ("label", "empty") for k in range(j + 1))]
         used = [j for j in left if roles[j] == "label"]
     index = grid.labels(used) if times is None else times
     index = index.astype(str) if unclear else index
-    if not keys and used and (times is not None or ask.time or unclear):
-        keys = station_column(frame[[j for j in roles if j not in used]], index)
+    if not keys and used and len(roles) > 1 and (times is not None or ask.time or unclear):
+        keys = station_column(grid, [j for j in roles if j not in used], index)
         if keys and re.match(r"(?i)param|quantit", name := names[keys[0]]):
             raise ValueError(
                 f"{grid.body.name}: {name!r} seems to tell quantities apart, and not gauges. "
@@ -158,14 +168,15 @@ def read_part(grid: Grid, ask: Request) -> Part:
         firsts = first_rows(stations.codes)[stations.codes]
         fixed = (np.array_equal(values[j], values[j][firsts], equal_nan=True) for j in roles)
         roles = {j: "label" if x else roles[j] for j, x in zip(roles, fixed, strict=True)}
-    gauges = [grid.find(name, "value") for name in ask.value]
+    offered = [x for x in ask.value if any(name.endswith(x) for name in names)] or ask.value
+    gauges = [grid.find(name, "value") for name in offered[:1]]
     if not (gauges := gauges or [j for name in ask.columns for j in values if names[j] == name]):
         gauges = _gauges(grid, roles, values)
         ask.left_out |= {names[j]: None for j in roles if j not in gauges and names[j]}
     if not grid.width and (gauges[1:] or times is None):
         raise NoTable(
             f"{grid.body.place(0)}: there is no row of names above these values; add one, or if "
-            f"these are the names, pass {option('header', grid.body.numbers[0])}"
+            f"these are the names, pass {option('header', int(grid.body.spans[0, 2]))}"
         )
     for j in gauges:
         if grid.width and not names[j]:
@@ -175,14 +186,12 @@ def read_part(grid: Grid, ask: Request) -> Part:
                 f"{grid.body.name}: columns {k + 1} and {j + 1} are both called {names[j]!r}"
             )
         ask.words = {word: grid.place(i, j) for word, i in words[j].items()} | ask.words
-    same = (j for j in roles if j not in gauges and frame[j].nunique(dropna=False) == 1)
+    same = (j for j in roles if j not in gauges and len(grid.codes(j)[1]) == 1)
     constants = {
         names[j] or str(j): read_name(grid.text(j, [0])[0])
         for j in same
         if roles[j] != "label" or words[j]
     }
-    readings = pd.DataFrame(
-        np.array([values[j] for j in gauges]).T, index, [names[j] for j in gauges], copy=False
-    )
     layout = tuple(x for j, x in enumerate(names) if j not in gauges)
-    return Part(grid.body.name, readings, stations, constants, layout, unclear)
+    readings = [names[j] for j in gauges], [values[j] for j in gauges]
+    return Part(grid.body.name, index, *readings, stations, constants, layout, unclear)

@@ -11,13 +11,17 @@ import numpy as np
 import pandas as pd
 
 from ..core.checks import Array
+from .grid import Grid
 
 # %% auto #0
-__all__ = ['role', 'role_of_text', 'station_column', 'takes_turns']
+__all__ = ['STATION', 'role', 'role_of_text', 'station_column', 'takes_turns', 'first_quantity']
 
 # %% ../../nbs/appendix/files/roles.ipynb #cbd64e90
 _LABEL = re.compile(
     r"(?i)(?:unnamed: 0|index|id|row|no|nr|#|event|sample|year|month|day|week)(?:[_. ]?id|\.)?"
+)
+STATION = re.compile(
+    r"(?i)(?:\b|_)(?:station|site|gauge|gage|location)[_. ]?(?:id|no|name|number|code)?$"
 )
 
 
@@ -53,48 +57,64 @@ def role(name: str, column: Array, times: pd.Index | None) -> str:
             return "label"
     if _counts(x[:: len(x) // 500 + 1] if not whole else x, whole):
         return "label"
+    full = len(x) >= 20 and (top := x.max()) in (1, 100) and np.mean(x == top) > 0.1
     if len(column) < 20 or len(np.unique(x[:: len(x) // 100 + 1])) > 30:
-        return "gauge"
+        return "doubt" if full else "gauge"
     kinds = len(counts := np.unique(x, return_counts=True)[1])
     if kinds <= 6 and (kinds <= 2 or np.median(counts) > 1.5):
         return "codes" if whole or kinds == 1 else "doubt"
     few = kinds <= min(12, len(column) / 5) or kinds <= min(20, len(column) / 20)
-    return "doubt" if whole and few else "gauge"
+    return "doubt" if full or (whole and few) else "gauge"
 
 
-def role_of_text(name: str, cells: pd.Series, values: Array, words: dict[str, int]) -> str | None:
+def role_of_text(name: str, grid: Grid, j: int, values: Array, words: dict[str, int]) -> str | None:
     """The role of a column with words in it. `<0.5` and `12 cfs` are readings that need mending."""
     if not words:
         return None
     unit = r"[<>~]? ?-?[\d.,]+(?: [^\d:]+| ?[^\d.:-]{1,4}\d?\D{0,3})?|#.*|inf"
     nearly = 2 * sum(bool(re.fullmatch(unit, word)) for word in words) > len(words)
     known = values[np.isfinite(values)]
-    numbers = 2 * len(known) >= cells.count() or len(np.unique(known)) > 6
-    varied = len(cells) < 20 or cells.nunique() > 6
+    which, distinct = grid.codes(j)
+    filled = ~pd.isna(distinct)
+    numbers = 2 * len(known) >= filled[which].sum() or len(np.unique(known)) > 6
+    varied = len(which) < 20 or filled.sum() > 6
     measured = ((nearly or numbers) and varied) or (len(words) < 4 and (known % 1).any())
     return "gauge" if measured and not _LABEL.fullmatch(name) else "label"
 
 # %% ../../nbs/appendix/files/roles.ipynb #6e68db3c
-def station_column(frame: pd.DataFrame, times: pd.Index) -> list[int]:
+def station_column(grid: Grid, columns: list[int], times: pd.Index) -> list[int]:
     """The column that labels the repeated times, if there is one."""
     moments = pd.factorize(times)[0]
     if (repeats := len(times) - moments.max() - 1) <= 0.02 * len(times):
         return []
     left, most = {}, 3 * np.bincount(moments).max()
-    for j in frame:
-        codes, labels = pd.factorize(frame[j])
-        if 1 < len(labels) <= min(most, max(2, len(times) / 2)) and codes.min() >= 0:
-            remain = len(times) - len(pd.unique(moments * len(labels) + codes))
+    for j in (j for j in columns if grid.frame[j][: 4 * most].nunique() <= most):
+        codes, labels = grid.codes(j)
+        if 1 < len(labels) <= min(most, max(2, len(times) / 2)) and not pd.isna(labels).any():
+            remain = np.count_nonzero(np.diff(np.sort(moments * len(labels) + codes)) == 0)
             if remain <= 0.6 * repeats:
-                kind, size = frame[j].dtype.kind, len(str(labels[0]))
+                kind, size = labels.dtype.kind, len(str(labels[0]))
                 left[j] = remain, kind == "f", len(labels), size > 30, -size if kind == "i" else -99
     return sorted(left, key=left.__getitem__)[:1]
 
 
-def takes_turns(labels: pd.Series, times: pd.Index) -> bool:
-    """Whether each label has a clock of its own, as stations read at different hours do."""
+def takes_turns(name: str, labels: pd.Series, times: pd.Index) -> bool:
+    """Whether labels that share no time are stations, by their name or by having own clocks."""
     if not 1 < labels.nunique() < len(times) / 10:
         return False
+    if STATION.search(name):
+        return True
     ordered = pd.Series(times).sort_values()
     own = ordered.groupby(labels).diff().dropna()
     return bool((own == own.median()).mean() > 0.8 and own.median() > 1.01 * ordered.diff().mean())
+
+# %% ../../nbs/appendix/files/roles.ipynb #2f592dbf
+def first_quantity(names: list[str]) -> list[str]:
+    """If each station has a column for each of several words, the columns of the first word."""
+    for pattern in r"(.+?)(?:[\W_]+([^\W\d_]+\W*))?", r"(?:([^\W\d_]+)[\W_]+)?(.+)":
+        pairs = [m.groups() for x in names if (m := re.fullmatch(pattern, x))]
+        counts = [len(set(side)) for side in zip(*pairs, strict=True)]
+        if len(pairs) == len(names) > 3 and min(counts) > 1 and counts[0] * counts[1] == len(names):
+            k = int(counts[1] <= counts[0])
+            return [x for x, pair in zip(names, pairs, strict=True) if pair[k] == pairs[0][k]]
+    return []

@@ -30,7 +30,7 @@ from mlbn_nb.files.cells import (
 )
 from .grid import Grid
 from .headers import find_tables
-from .joining import join, named_frames, without_codes
+from .joining import join, named, remove_codes
 from .numerals import read_number
 from .parts import Part, Request, read_part
 
@@ -81,11 +81,11 @@ def _joinable(file: str, parts: list[Part], alone: bool, ask: Request) -> list[P
         if part.unclear and not free:
             raise ValueError(part.unclear)
         ask.notes += [f"{part.unclear}. They stay text"] * bool(part.unclear)
-        if not (free or ask.time or part.readings.index.dtype.kind == "M" or (alone and ask.gauge)):
+        if not (free or ask.time or part.index.dtype.kind == "M" or (alone and ask.gauge)):
             raise NoTable(
                 f"{file} has no dates; name a column instead, as in {option('time', 'id')}"
             )
-        last, rest = np.split(part.readings.to_numpy()[::-1, :8], [1])
+        last, rest = np.split(np.transpose(part.values[:8])[::-1], [1])
         if len(rest) >= 5 and (last > rest).any() and not (last < rest).any():
             sums = np.nansum(rest, axis=0)
             if np.allclose(np.nan_to_num(last), sums, rtol=1e-3, atol=0) and (sums > 0).sum() > 1:
@@ -96,16 +96,16 @@ def _joinable(file: str, parts: list[Part], alone: bool, ask: Request) -> list[P
 def _markers(
     missing: list[str],
     places: dict[str, str],
-    frames: list[tuple[str, pd.DataFrame]],
+    parts: list[Part],
     encoding: str,
 ) -> list[float]:
     """The numbers among the user's markers. Every word among the readings must be a marker too."""
     markers = [marker.strip().casefold() for marker in missing]
     words = sorted(word for word in places if word.casefold() not in markers)
-    for file, frame in frames:
-        labels = frame.index if frame.index.inferred_type == "string" else ()
-        if "\ufffd" in "".join([*words, *frame, *labels]):
-            raise not_text(file, encoding)
+    for part in parts:
+        labels = part.index if part.index.inferred_type == "string" else ()
+        if "\ufffd" in "".join([*words, *part.names, *labels]):
+            raise not_text(part.file, encoding)
     if words:
         raise ValueError(
             f"{places[words[0]]}: {words[0]!r} is not a finite number, written as the others are. "
@@ -137,7 +137,7 @@ def read_table(
     *,
     time: str | Iterable[str] | None = None,
     gauge: str | Iterable[str] | None = None,
-    value: str | None = None,
+    value: str | Iterable[str] | None = None,
     columns: str | Iterable[str] | None = None,
     encoding: str = "utf-8",
     sheet: str | None = None,
@@ -159,8 +159,9 @@ def read_table(
         A file, a folder of files, or several of either.
     time, gauge : str or iterable of str, optional
         The columns that give the time of a row, and those that name its gauge in a long table.
-    value : str, optional
-        The column of readings, if a station has several. The end of its name is enough.
+    value : str or iterable of str, optional
+        The column of readings, if a station has several; the end of its name is enough. Of several
+        names, each table gives the first that it has.
     columns : str or iterable of str, optional
         The gauges to keep, whatever their values look like.
     encoding : str, default "utf-8"
@@ -176,7 +177,7 @@ def read_table(
     date_format : str, optional
         A ``strptime`` format such as "%d/%m/%y", or "excel" for its day numbers.
     allow_negative : bool, default False
-        Accept a large negative value that is the only one at its gauge. Others are always read.
+        Accept a negative value that is the only one at its gauge, and not a code below -98.
     quiet : bool, default False
         Do not print the summary on standard error.
 
@@ -217,17 +218,17 @@ def read_table(
             ask.words = words
     if not parts:
         raise ValueError("; ".join([f"there is no table of readings in {paths}", *notes[:2]]))
-    single = sum(part.readings.shape[1] == 1 for part in parts)
+    single = sum(len(part.names) == 1 for part in parts)
     for part in [p for p in parts if p.file not in paths and 2 * single > len(parts)]:
-        if part.readings.shape[1] > 1 and len(part.readings) <= 2 * len(parts):
+        if part.names[1:] and len(part.index) <= 2 * len(parts):
             notes.append(f"left out a file: {part.file} seems to list the stations")
             parts = [p for p in parts if p is not part]
-    headings = {name for part in parts for name in part.readings}
-    frames = named_frames(parts, ask)
-    codes = _markers(_listed(missing), ask.words, frames, encoding)
-    table = join(
-        [(file, without_codes(file, x, codes, allow_negative, notes)) for file, x in frames], notes
-    )
+    headings = {name for part in parts for name in part.names}
+    parts = named(parts, ask)
+    markers = _markers(_listed(missing), ask.words, parts, encoding)
+    for part in parts:
+        remove_codes(part, markers, allow_negative, notes)
+    table = join(parts, notes)
     if wanted := [x for x in ask.columns if x in table or x not in headings]:
         if absent := [x for x in wanted if x not in table]:
             raise ValueError(f"there are no gauges {absent}; the gauges are {list(table)}")
