@@ -95,6 +95,32 @@ def test_joint_exceedances_are_those_of_plain_simulation(humid, levels):
         )
 
 
+@pytest.fixture(scope="module")
+def alike_until_floods():
+    """Four gauges that agree at ordinary levels far more than their tail dependence says."""
+    scores = np.random.default_rng(0).multivariate_normal(np.zeros(4), 0.6 + 0.4 * np.eye(4), 600)
+    fit = fit_river(pd.DataFrame(np.exp(scores)), DAG(nodes=range(4)))
+    return fit, fit.sample(400_000, rng=1)
+
+
+@pytest.mark.parametrize("how", ["any", "all"])
+@pytest.mark.parametrize("first, rest", [(0.96, 0.7), (0.99, 0.8), (0.997, 0.6), (0.93, 0.93)])
+def test_a_flood_beside_ordinary_limits_is_as_likely_as_in_samples(
+    alike_until_floods, how, first, rest
+):
+    fit, sample = alike_until_floods
+    limits = {g: sample[g].quantile(rest if g else first) for g in sample}
+    expected = getattr(sample > pd.Series(limits), how)(axis=1).mean()
+    assert fit.exceedance(limits, how) == pytest.approx(expected, rel=0.1)
+
+
+@pytest.mark.parametrize("how", ["any", "all"])
+def test_higher_limits_are_passed_less_often_in_a_short_record(how):
+    fit = learn_tree(simulate_river(5, 15, rng=0).events)
+    limits = fit.sample(50_000, rng=1).quantile(np.arange(0.88, 0.975, 0.01))
+    assert (np.diff([fit.exceedance(row, how) for _, row in limits.iterrows()]) <= 0).all()
+
+
 def test_very_rare_and_certain_exceedances(humid):
     rare = humid.return_levels(10_000)["estimate"]
     each = -np.log1p(-1e-4) * 50 / 1500

@@ -121,7 +121,9 @@ def diagnose(fit: Extremes, events: pd.DataFrame | None, record: pd.DataFrame | 
     if read.max() > 20:
         forecasts.set(xscale="symlog", yscale="symlog")
     forecasts.set(
-        title="Forecasts; red if outside 90%", xlabel="forecast / 90% quantile", ylabel="reading"
+        title="Forecasts; red if outside 90%",
+        xlabel="forecast / 90% quantile",
+        ylabel="reading / 90% quantile",
     )
 
     if is_river := "strength" not in fit.table:  # the evidence for rivers cannot judge any DAG

@@ -34,10 +34,11 @@ from ..joint_extremes.storms import StormModel
 from ..minimum_ratios.estimate import Estimate
 
 FEWEST_DRAWS, COUNTED = 2000, 50_000  # the events that are reordered together, and counted
+RAREST_COUNTED = 0.01
 How: TypeAlias = Literal["any", "all"]
 
 # %% auto #0
-__all__ = ['FEWEST_DRAWS', 'COUNTED', 'How', 'Extremes']
+__all__ = ['FEWEST_DRAWS', 'COUNTED', 'RAREST_COUNTED', 'How', 'Extremes']
 
 # %% ../../nbs/appendix/learning/extremes.ipynb #ed46d77b
 @dataclass(frozen=True, eq=False, repr=False)
@@ -180,6 +181,27 @@ class Extremes(_Sizes):
     def _counted(self) -> Array:
         return self._simulated(COUNTED, np.random.default_rng(0)).astype(np.float32)
 
+    def _joint(self, gauges: Array, chances: Array, every: bool) -> float:
+        """The model's chance of passing by floods alone, plus a count of the other ways to pass."""
+
+        def by_floods(limits: Array) -> float:
+            return self._model.exceedance(gauges.tolist(), limits.clip(max=TAIL), every)
+
+        def counted(limits: Array) -> float:
+            passed = self._counted[:, gauges] < limits
+            return float(np.mean(passed.all(axis=1) if every else passed.any(axis=1)))
+
+        chance = by_floods(chances)
+        if chances.max() <= TAIL:
+            return chance
+        common = chances.clip(RAREST_COUNTED) if every else chances
+        others = counted(common) - counted(common.clip(max=TAIL))
+        if others and (common > chances).any():
+            there = by_floods(common)
+            room = (chances.min() - chance) / max(common.min() - there, others)
+            others *= min(chance / there, room)
+        return max(chance + others, min(float(chances.prod()), 1 / COUNTED))  # even if none is seen
+
     def sample(self, n: int, *, rng: Seed = None) -> pd.DataFrame:
         """Simulate events, with shared storms and noise, in the gauges' own units.
 
@@ -218,8 +240,10 @@ class Extremes(_Sizes):
         """Compute the chance that one event passes the limits at any, or all, of some gauges.
 
         One gauge's chance comes from its own law. For several it is found by importance sampling
-        with a fixed seed, which has an error of about 1% unless they seldom flood together. For
-        limits below the 95% levels, it is the share of 50,000 simulated events that pass them.
+        with a fixed seed, which has an error of about 1% unless they seldom flood together. If
+        a limit is below its 95% level, the events that pass it without a flood are counted among
+        50,000 from `sample`, and their share is added. With ``how="all"`` and another limit above
+        its 99% level, that share is extrapolated, and the answer can be off by a fifth.
 
         Parameters
         ----------
@@ -262,12 +286,7 @@ class Extremes(_Sizes):
         chances = self._chances(values)[gauges := gauges[possible]].clip(1e-300, 1)
         if len(gauges) == 1:
             return float(chances[0])
-        chance = self._model.exceedance(gauges.tolist(), chances, every)
-        if (deciding := chances.min() if every else chances.max()) > TAIL:
-            passed = self._counted[:, gauges] < chances
-            count = np.count_nonzero(passed.all(axis=1) if every else passed.any(axis=1))
-            counted = chance * (count + 1) / (chance * COUNTED + 1)  # not 0 if none was seen
-            chance = float(np.interp(deciding, [TAIL, 2 * TAIL], [chance, counted]))
+        chance = self._joint(gauges, chances, every)
         least, most = (0, chances.min()) if every else (chances.max(), min(1, chances.sum()))
         return float(np.clip(chance, least, most))
 
