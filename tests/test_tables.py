@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import warnings
 from datetime import datetime
 
 import numpy as np
@@ -275,3 +276,87 @@ def test_real_rivers_agree_with_pandas(shared_data, river):
     file = shared_data / "rivers" / f"{river}.csv"
     dates = {} if river == "danube" else {"index_col": "date", "parse_dates": True}
     pd.testing.assert_frame_equal(read_table(file), pd.read_csv(file, **dates).astype(float))
+
+
+RECORD = pd.DataFrame(
+    np.random.default_rng(0).lognormal(3, 1, (60, 2)).round(2),
+    pd.date_range("2013-06-01", periods=60),
+    ["Inn", "Isar"],
+)
+
+
+def records(folder, head, row):
+    """A file for each gauge of RECORD, with {t}, {x}, {name} and the row's number {i} filled in."""
+    for name in RECORD:
+        rows = (
+            row.format(t=t, x=x, name=name, i=i * i % 3571)
+            for i, (t, x) in enumerate(RECORD[name].items())
+        )
+        (folder / f"{name}.csv").write_text("\n".join([head, *rows]), encoding="utf-8")
+    return folder
+
+
+def assert_record(table):
+    assert list(table) == list(RECORD) and list(table.index) == list(RECORD.index)
+    np.testing.assert_array_equal(table, RECORD)
+
+
+@pytest.mark.parametrize(
+    ("head", "row"),
+    [
+        ("", "{t:%Y %m %d} {x} A:e"),
+        ("revised,time,flow", "2025-03-10 21:00:00.{i:04},{t:%Y-%m-%d},{x}"),
+        ("series,location_id,time,flow", "x{name},{name},{t:%Y-%m-%d},{x}"),
+        ("date,grade,flow,grade", "{t:%Y-%m-%d},,{x},"),
+    ],
+    ids=["a flag with a colon", "dates of revision", "two labels", "empty columns of one name"],
+)
+def test_columns_beside_the_readings(tmp_path, head, row):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "left out '")
+        assert_record(read_table(records(tmp_path, head, row)))
+
+
+def test_details_of_the_station_are_not_the_header(read):
+    rows = "".join(f"{t:%Y-%m-%d},{x},,\n" for t, x in RECORD["Inn"].items())
+    table = read("Name,Number,North,East\nInn,18004,47.9,12.1\n\nDate,Flow,,\n" + rows)
+    assert table.to_dict("list") == {"Flow": RECORD["Inn"].tolist()}
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%y", "%H:%M:%S %d/%m/%Y"])
+def test_the_format_on_offer_reads_a_folder_with_plain_dates_too(tmp_path, spelling):
+    records(tmp_path, "when,flow", f"{{t:{spelling}}},{{x}}")
+    RECORD["Inn"].rename("flow").to_csv(tmp_path / "Inn.csv", index_label="when")
+    with pytest.raises(ValueError, match=f"date_format='{spelling}'"):
+        read_table(tmp_path)
+    assert_record(read_table(tmp_path, date_format=spelling))
+
+
+def test_the_option_on_offer_for_rows_of_two_quantities_reads_a_folder(tmp_path):
+    row = "{name},1,{t:%Y-%m-%d},{x}\n{name},2,{t:%Y-%m-%d},0.{i}"
+    with pytest.raises(ValueError, match=r"gauge=\['ID', 'PARAM'\]"):
+        read_table(records(tmp_path, "ID,PARAM,Date,Value", row))
+    table = read_table(tmp_path, gauge=["ID", "PARAM"], columns=["Inn 1", "Isar 1"])
+    assert_record(table.set_axis(RECORD.columns, axis=1))
+
+
+def test_gauges_read_by_hand_each_morning_are_not_one_gauge(read):
+    long = RECORD.rename_axis(index="time", columns="river").stack().rename("flow").reset_index()
+    long["time"] += pd.to_timedelta(np.random.default_rng(0).integers(25000, 36000, 120), "s")
+    with pytest.raises(ValueError, match="gauge='river'"):
+        read(long.to_csv(index=False))
+    assert_record(read(long.to_csv(index=False), gauge="river"))
+
+
+def test_a_station_typed_in_two_ways_is_pointed_out(read):
+    text = RECORD.stack().rename_axis(["date", "site"]).rename("flow").to_csv()
+    with pytest.warns(UserWarning, match="'INN' and 'Inn' are two gauges"):
+        read(text.replace("Inn", "INN", 1))
+
+
+def test_a_station_named_only_on_its_first_row_is_refused(read):
+    blocks = (
+        name + RECORD[name].to_csv(header=False).replace("2013-", ",2013-") for name in RECORD
+    )
+    with pytest.raises(ValueError, match="different readings at the same time"):
+        read("river,date,flow\n" + "".join(blocks))

@@ -12,7 +12,7 @@ import re
 import shlex
 import unicodedata
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,7 +25,7 @@ from ..core.runtime import cached_property
 
 # %% auto #0
 __all__ = ['FLAG', 'WORKBOOKS', 'OTHER_FORMATS', 'MONTH', 'NoTable', 'option', 'Sheet', 'suffix_of', 'not_text', 'read_text',
-           'read_cells', 'guarded', 'read_name']
+           'read_cells', 'guarded', 'read_name', 'twins']
 
 # %% ../../nbs/appendix/files/cells.ipynb #633ae4fc
 FLAG = ContextVar("FLAG", default="")  # on the command line, how the name of an option begins
@@ -254,3 +254,12 @@ def read_name(cell: str) -> str:
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ")
     return cell[1:] if cell.startswith("'") and _AT_RISK.fullmatch(cell) else cell
+
+
+def twins(names: Iterable[str]) -> Iterator[str]:
+    """The pairs of names that may be one name typed in two ways, for a message."""
+    seen: dict[str, str] = {}
+    for name in sorted(names):
+        twin = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if twin != name and len(name) > 2:  # x and X are commonly meant to differ
+            yield f"{twin!r} and {name!r}"

@@ -21,7 +21,9 @@ __all__ = ['is_date', 'read_times', 'likely_format', 'find_times']
 _CLOCK = r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:([ap])m)? ?(Z|[A-Z]{3,4}|[-+]\d\d(?::?\d\d)?)?"
 _DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d{4}-\d\d|\d{8}[/T]\d{4,6}"
 _DAY += rf"|\d\d?\.?[- /]?{MONTH}\.?[- /]?\d{{2,4}}|{MONTH}\.? \d\d?,? \d{{4}}"
-is_date = re.compile(rf"(?:{_DAY})(?:(?:T|,? +){_CLOCK})?", re.IGNORECASE).fullmatch
+is_date = re.compile(
+    rf"(?:\d\d:[\d:]+ )?(?:{_DAY})(?:(?:T|,? +){_CLOCK})?", re.IGNORECASE
+).fullmatch
 _HOURS = {"UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "HST": -10, "AKST": -9, "AKDT": -8}
 _HOURS |= {f"{x}{y}T": k - 8 + (y == "D") for k, x in enumerate("PMCEA") for y in "SD"}
 _ZONE = re.compile("|".join([*_HOURS, r"[-+]\d\d:\d\d"]))
@@ -40,7 +42,9 @@ def _parse(cells: pd.Index, spelling: str) -> pd.DatetimeIndex:
 
 def _days(cells: pd.Index, date_format: str | None) -> pd.DatetimeIndex:
     if date_format or re.search(rf"{MONTH}.*\d{{4}}", cells[0], re.IGNORECASE):
-        return _parse(cells, re.sub(r"[T ,]+%[HI].*", "", date_format or "mixed"))
+        days = _parse(cells, re.sub(r"[T ,]+%[HI].*", "", date_format or "mixed"))
+        plain = days.isna() & (not (date_format or "").startswith("%Y-"))
+        return days.where(~plain, _parse(cells, "%Y-%m-%d"))
     tries = [_parse(cells, each) for each in _FORMATS if _parse(cells[:3], each).notna().any()]
     tries.sort(key=lambda days: days.isna().sum())
     tied = len(tries) > 1 and tries[0].isna().sum() == tries[1].isna().sum()
@@ -80,7 +84,7 @@ def read_times(cells: pd.Index, date_format: str | None) -> pd.DatetimeIndex:
 def likely_format(cells: pd.Index) -> str:
     """A format to offer for dates that are unclear."""
     days = "%d/%m/%Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%m-%Y", "%d-%m-%y", "%d-%b-%y"
-    formats = *days, "%H:%M %d/%m/%Y", "%H:%M:%S %d/%m/%Y", "excel"
+    formats = *days, "%H:%M %d/%m/%Y", "%H:%M:%S %d/%m/%Y", "%a %d/%m/%Y", "%Y-%j", "excel"
     return min(formats, key=lambda each: read_times(cells, each).isna().sum())
 
 
@@ -97,8 +101,14 @@ def _from_calendar(frame: pd.DataFrame) -> tuple[pd.DatetimeIndex | None, list[i
     return None, []
 
 
-def _main_date(frame: pd.DataFrame, dates: list[int]) -> int:
-    first, *others = [j for j in dates if not dates[1:] or frame[j].nunique() > 1] or dates
+def _main_date(frame: pd.DataFrame, dates: list[int], date_format: str | None) -> int:
+    def is_uneven(j: int) -> bool:
+        times = read_times(pd.Index(frame[j].dropna().unique()[:999]).astype(str), date_format)
+        steps = times.sort_values().diff().value_counts()
+        return not times.hasnans and steps.max() <= max(2, len(times) / 2)
+
+    dates = [j for j in dates if dates[1:] and frame[j].nunique() > 1] or dates[:1]
+    first, *others = sorted(dates, key=is_uneven) if dates[1:] else dates
     heads = {j: [*map(str, np.asarray(frame[j])[:99])] for j in [first, *others]}
     finer = (j for j in others if [cell[:10] for cell in heads[j]] == heads[first])
     return max([first, *finer], key=lambda j: len(heads[j][0]))
@@ -122,7 +132,7 @@ def find_times(
     times, used = (None, []) if dates else _from_calendar(frame)
     if times is None and not (dates := dates or named):
         return None, []
-    used = used or [_main_date(frame, dates)]
+    used = used or [_main_date(frame, dates, date_format)]
     clocks = [j for j in text if mostly(j, re.compile(_CLOCK, re.IGNORECASE).fullmatch)][:1]
     if times is None or clocks:
         cells = frame[used[0]] if times is None else pd.Series(times.strftime("%Y-%m-%d"))

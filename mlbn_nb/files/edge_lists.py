@@ -6,16 +6,15 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from itertools import zip_longest
 
 from ..core.checks import Number
-from .cells import Sheet, read_name
+from .cells import Sheet, read_name, twins
 from .numerals import MISSING, is_word, read_numbers, shown_mark
 
 # %% auto #0
@@ -140,14 +139,6 @@ def _weight_in_braces(text: str) -> str:
     return found[1] if found else ""
 
 
-def _warn_of_twins(sheet: Sheet, labels: Iterable[str]) -> None:
-    seen: dict[str, str] = {}
-    for label in sorted(labels):
-        twin = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
-        if twin != label and len(label) > 2:  # x and X are commonly meant to differ
-            warnings.warn(f"{sheet.name}: {twin!r} and {label!r} are two nodes", stacklevel=4)
-
-
 def read_edges(
     sheet: Sheet, header: int | None, decimal: str | None
 ) -> tuple[list[tuple[str, str]], list[Number] | None]:
@@ -171,7 +162,8 @@ def read_edges(
     if "" in label:
         i = min(end.index("") for end in ends if "" in end)
         raise ValueError(f"{body.place(i)}: an edge needs both a source and a target")
-    _warn_of_twins(sheet, label.values())
+    for pair in twins(label.values()):
+        warnings.warn(f"{sheet.name}: {pair} are two nodes", stacklevel=3)
     edges = list(zip(map(label.__getitem__, ends[0]), map(label.__getitem__, ends[1]), strict=True))
     if weight is None:
         return edges, None

@@ -26,7 +26,7 @@ _UNIT = re.compile(
 )
 _FOOTER = re.compile(
     r"(?:(?:grand )?totals?|sum|summe|gesamt|mean|average|median|m(?:ax|in)(?:imum)?|count):?"
-    r"|notes?|\D+:.*|\D+ \D+ .*",
+    r"|notes?|\D{3,}:.*|\D+ \D+ .*",
     re.IGNORECASE,
 )
 
@@ -53,16 +53,17 @@ def _are_numbered_names(cells: list[str], below: list[str]) -> bool:
     )
 
 
-def _header(sheet: Sheet, start: int, dated: bool) -> int | None:
-    """The row of names for readings that begin at `start`."""
+def _header(sheet: Sheet, start: int, dated: bool, filled: set[int]) -> int | None:
+    """The row of names for readings that begin at `start`, and fill some of the columns."""
     width, merit = len(sheet.cells(start)), dict[int, tuple[int, ...]]()
     for i, cells in enumerate(sheet.split(sheet[:start].rows)):
         names = set(cells[1:width]) - {""}
         if (names or width == 1) and not any(cells[width:]) and not (merit and _are_units(cells)):
             words = sum(name[0].isalpha() and is_word(name) for name in names)
             timely = bool(re.search(r"(?i)dat[eu]|time", " ".join(cells[:3])))
-            merit[i] = len(names), timely, words, sheet.spans[i, 2] - i
-    poor = not dated and max(merit.values(), default=(0,))[0] < width - 1
+            used = {name for j, name in enumerate(cells) if j in filled} & names
+            merit[i] = len(used), timely, len(names), words, sheet.spans[i, 2] - i
+    poor = not dated and max((x[2] for x in merit.values()), default=0) < width - 1
     if (
         poor
         and start + 1 < len(sheet)
@@ -107,7 +108,8 @@ def find_tables(
     runs = filter(begins, rows[:1000])
     if (start := next(runs, starts[0] if starts else None)) is None:
         raise NoTable(f"{sheet.name} has no rows of readings: no column of numbers below its names")
-    top = _header(sheet, start, date is not None) if header is None else rows[0] - 1
+    filled = {j for row in lower for j, cell in enumerate(row) if cell}
+    top = _header(sheet, start, date is not None, filled) if header is None else rows[0] - 1
     tops = [start - 1 if top is None else top]
     if top is not None and is_word(first := sheet.cells(top)[0]):
         [row], offsets = sheet[[top]].rows, sheet.spans[:, 0]

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..events.codes import missing_codes
-from .cells import option, read_name, suffix_of
+from .cells import option, read_name, suffix_of, twins
 from .parts import Part, Request
 from .roles import STATION
 
@@ -64,7 +64,8 @@ def named(parts: list[Part], ask: Request) -> list[Part]:
     shared = {
         key: [p.constants.get(key, "") for p in wide] for q in wide[:1] for key in q.constants
     }
-    key = next((key for key in shared if _are_stations(shared[key], wide)), None)
+    keys = sorted(shared, key=lambda key: not STATION.search(key))
+    key = next((key for key in keys if _are_stations(shared[key], wide)), None)
     of_one = key or next(filter(STATION.search, shared), None)
     _require_one_quantity(long, [""] * len(long), ask)
     if of_one and not ask.columns:
@@ -84,6 +85,7 @@ def named(parts: list[Part], ask: Request) -> list[Part]:
         part.names = [name]
     for part in long:
         codes, stations = part.stations.codes, part.stations.categories  # type: ignore[union-attr]
+        ask.notes += [f"{part.file}: {pair} are two gauges" for pair in twins(stations)]
         groups = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
         for name, rows in zip(stations, groups, strict=True):
             wide.append(Part(part.file, part.index[rows], [name], [part.values[0][rows]]))
@@ -143,7 +145,7 @@ def _settle(file: str, name: str, when: pd.Index, times: pd.Index, notes: list[s
         f"{str(when[0]).removesuffix(' 00:00:00')} ({len(when):,} in all); keep one of each. If "
         f"they are of different gauges, name the columns that say which, as in "
         f"{option('gauge', ['site', 'kind'])}. If each file has a column for each quantity, name "
-        f"one, as in {option('value', 'flow')}"
+        f"one, as in {option('value', name)}"
     )
 
 

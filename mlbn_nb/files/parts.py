@@ -15,7 +15,14 @@ from ..core.checks import Array
 from .cells import MONTH, NoTable, option, read_name
 from .dates import find_times, is_date, likely_format
 from .grid import Grid, first_rows
-from .roles import first_quantity, role, role_of_text, station_column, takes_turns
+from mlbn_nb.files.roles import (
+    STATION,
+    first_quantity,
+    role,
+    role_of_text,
+    station_column,
+    takes_turns,
+)
 
 # %% auto #0
 __all__ = ['Request', 'Part', 'read_part']
@@ -73,7 +80,8 @@ def _gauges(grid: Grid, roles: dict[int, str], values: dict[int, Array]) -> list
     file, names, found = grid.body.name, grid.names, [j for j in roles if roles[j] == "gauge"]
     if not found:
         found = [j for j in roles if roles[j] in ("codes", "doubt")]
-    if not (gauges := [j for j in roles if j in found or (roles[j] == "empty" and names[j])]):
+    empty = [j for j in roles if roles[j] == "empty" and names[j] and names.count(names[j]) == 1]
+    if not (gauges := sorted(found + empty)):
         raise NoTable(f"{file} has no column of numbers; its columns are {names}")
     if doubts := [names[j] for j in roles if roles[j] == "doubt" and j not in found]:
         raise ValueError(
@@ -156,9 +164,10 @@ def read_part(grid: Grid, ask: Request) -> Part:
     if not keys and used and len(roles) > 1 and (times is not None or ask.time or unclear):
         keys = station_column(grid, [j for j in roles if j not in used], index)
         if keys and re.match(r"(?i)param|quantit", name := names[keys[0]]):
+            both = [*filter(STATION.search, names), name]
             raise ValueError(
                 f"{grid.body.name}: {name!r} seems to tell quantities apart, and not gauges. "
-                f"Keep the rows of one, or to read each as a column, pass {option('gauge', name)}"
+                f"Keep the rows of one, or to read each as a column, pass {option('gauge', both)}"
             )
     if not (keys or ask.columns):
         _refuse_if_not_wide(grid, times, used, roles)

@@ -21,7 +21,7 @@ _LABEL = re.compile(
     r"(?i)(?:unnamed: 0|index|id|row|no|nr|#|event|sample|year|month|day|week)(?:[_. ]?id|\.)?"
 )
 STATION = re.compile(
-    r"(?i)(?:\b|_)(?:station|site|gauge|gage|location)[_. ]?(?:id|no|name|number|code)?$"
+    r"(?i)(?:\b|_)(?:station|site|gauge|gage|location)[_. ]?(?:id|no|name|number|code)?$|^id$"
 )
 
 
@@ -94,7 +94,8 @@ def station_column(grid: Grid, columns: list[int], times: pd.Index) -> list[int]
             remain = np.count_nonzero(np.diff(np.sort(moments * len(labels) + codes)) == 0)
             if remain <= 0.6 * repeats:
                 kind, size = labels.dtype.kind, len(str(labels[0]))
-                left[j] = remain, kind == "f", len(labels), size > 30, -size if kind == "i" else -99
+                look = not STATION.search(grid.names[j]), size > 30, -size if kind == "i" else -99
+                left[j] = remain, kind == "f", len(labels), *look
     return sorted(left, key=left.__getitem__)[:1]
 
 
@@ -106,7 +107,8 @@ def takes_turns(name: str, labels: pd.Series, times: pd.Index) -> bool:
         return True
     ordered = pd.Series(times).sort_values()
     own = ordered.groupby(labels).diff().dropna()
-    return bool((own == own.median()).mean() > 0.8 and own.median() > 1.01 * ordered.diff().mean())
+    steady = len(own) and (own / own.median()).between(0.8, 1.2).mean() > 0.8
+    return bool(steady and own.median() > 1.01 * ordered.diff().mean())
 
 # %% ../../nbs/appendix/files/roles.ipynb #2f592dbf
 def first_quantity(names: list[str]) -> list[str]:
