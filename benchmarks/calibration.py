@@ -4,7 +4,7 @@ Each river is scored with weights that were fitted without its basin.
 """
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +69,11 @@ def subsets(river: River, draws: int = 10) -> list[Case]:
             part = River(f"{river.name}/{size}/{len(found)}", table, mlbn.DAG(edges, kept))
             found += cases(part)
     return found
+
+
+def as_levels(river: River) -> River:
+    """The river with imitated water levels: a power of the flows, above a datum."""
+    return replace(river, table=100 + river.table.clip(lower=0) ** 0.45)
 
 
 def simulated() -> list[Case]:
@@ -140,10 +145,10 @@ def ceiling_settings(edges: pd.DataFrame) -> tuple[float, float]:
     return (best := min(fits, key=lambda k: fits[k].fun)), fits[best].x
 
 
-def with_confidence(edges: pd.DataFrame) -> pd.DataFrame:
+def with_confidence(edges: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
     """The edges, each with a confidence whose settings were fitted without its basin."""
     parts = (
-        confidence(part, *ceiling_settings(edges[edges["basin"] != basin]))
+        confidence(part, *ceiling_settings(training[training["basin"] != basin]))
         for basin, part in edges.groupby("basin")
     )
     return edges.assign(confidence=pd.concat(parts))
@@ -170,7 +175,9 @@ if __name__ == "__main__":
     everything = whole + simulated()
     edges = left_out_edges(whole + [case for river in real for case in subsets(river)], everything)
     print("sharpness, and half sure at", np.round(ceiling_settings(edges), 2))
-    edges = with_confidence(edges)
+    levels = [case for river in map(as_levels, real) for case in cases(river) + subsets(river, 4)]
+    levels = with_confidence(left_out_edges(levels, everything), edges).query("default")
+    edges = with_confidence(edges, edges)
     handful = edges["river"].str.contains("/")
     edges, few = edges[~handful], edges[handful & edges["default"]]
     records = edges["river"].isin(edges.loc[edges["kind"] == "record", "river"])
@@ -192,3 +199,5 @@ if __name__ == "__main__":
     sizes = few.groupby(few["river"].str.split("/").str[1].astype(int).rename("Gauges"))
     show(sizes.apply(summary).assign(Edges=sizes.size()).drop(columns=["True edges", "Missed"]))
     show(few.groupby("basin").apply(summary).drop(columns=["True edges", "Missed"]))
+    kinds = np.where(levels["river"].str.contains("/"), "handfuls", "whole rivers")
+    show(levels.groupby(kinds).apply(summary).rename_axis("levels"))

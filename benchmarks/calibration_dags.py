@@ -22,6 +22,7 @@ from mlbn_nb.events import as_events
 from mlbn_nb.events.readings import Readings
 
 TUNING = {"none": 160, "hidden": 40, "sums": 40, "Gaussian": 20}
+REAL = 4  # how often an edge on a river counts, since there are so few of them
 
 
 def searched(table: pd.DataFrame, truth: mlbn.DAG):
@@ -59,7 +60,7 @@ def main(folder: Path) -> None:
     tuning = (each for flaw, k in TUNING.items() for each in designs(k, False, flaw=flaw))
     simulated = [row for each in tuning for row in examples(*searched(*each.draw()))]
     real = [(river, *searched(river.table, river.truth)) for river in rivers(folder)]
-    rows = [(river.basin, row) for river, *case in real for row in examples(*case)]
+    rows = [(river.basin, row) for river, *case in real for row in examples(*case) * REAL]
     print(coefficients(simulated + [row for _, row in rows]).round(2).tolist())
     scores, confidence, right = {}, [], []
     for river, search, truth in real:

@@ -203,3 +203,30 @@ def test_a_river_that_runs_dry_never_falls_below_zero():
     fit = mlbn.learn_dag((1 / X).where(X.rank(pct=True) < 0.95, 0), tail="lower")
     assert fit.exceedance({"a": -1}) == fit.exceedance({"a": 0, "b": 1}, "all") == 0
     assert fit.exceedance({"a": 0, "b": 1}) == fit.exceedance({"b": 1}) > 0
+
+
+@pytest.mark.parametrize("start", [pd.Timedelta(0), pd.Timestamp("2020", tz="Asia/Tokyo")])
+def test_durations_and_times_are_taken_in_seconds(start):
+    table = (600 * np.log(X)).mask(GAPS < 0.05).apply(lambda x: start + pd.to_timedelta(x, "s"))
+    fit = mlbn.learn_dag(table)
+    assert coefficients(fit) == pytest.approx(
+        {e: 600 * np.log(c) for e, c in WEIGHTS.items()}, abs=60
+    )
+    assert fit.diagnose(table).scores.iloc[0, 0] == pytest.approx(0.05, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_cause_that_was_read_for_a_third_of_the_record_leaves_no_stand_in(seed):
+    net = mlbn.MaxLinearNetwork({("p", "a"): 30, ("p", "b"): 2, ("p", "c"): 4, ("r", "p"): 3})
+    table = net.sample(3000, rng=seed) * np.random.default_rng(seed).lognormal(0, 0.15, (3000, 5))
+    table.loc[1000:, "p"] = np.nan
+    assert set(mlbn.learn_dag(table).edges) == set(net.edges)
+
+
+def test_the_plot_of_a_lower_tail_shows_the_least_readings():
+    table = 1 / X
+    readings, model = (
+        mlbn.learn_dag(table, tail="lower").plot_flows(table, "a", rng=0).axes[0].lines
+    )
+    assert readings.get_ydata()[-1] == pytest.approx(table["a"].min())
+    assert np.allclose(readings.get_ydata()[:-30], model.get_ydata()[:-30], rtol=0.2)

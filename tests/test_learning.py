@@ -354,7 +354,8 @@ def test_the_shipped_coefficients_and_their_score_on_real_basins(shared_data, mo
         found = calibration.coefficients([case for case in cases if case.evidence.kind == kind])
         assert shipped == pytest.approx(found, abs=0.05)
     handfuls = [case for river in rivers for case in calibration.subsets(river, draws=3)]
-    edges = calibration.with_confidence(calibration.left_out_edges(real + handfuls, cases))
+    edges = calibration.left_out_edges(real + handfuls, cases)
+    edges = calibration.with_confidence(edges, edges)
     edges = edges[edges["default"] & ~edges["river"].str.contains("/")]
     sure = edges.query("confidence >= 0.8")["right"]
     assert calibration.summary(edges)["Missed"] <= 120 + 8

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
+import pandas as pd
 
 from ..core.checks import Array, BudgetError, Edge, Node, Seed, one_of
 from ..core.runtime import progress_bar
@@ -114,7 +115,7 @@ def learn_dag(
     data : DataFrame or array
         A column for each node and a row for each event, in any units, with NaN for a missing
         reading. Values may be negative. A dated record whose rows resemble their neighbours is
-        reduced to events first.
+        reduced to events first. A table of durations, or of times, is taken in seconds.
     method : {"likelihood", "ease"}, default "likelihood"
         With "ease", a baseline, the edges must point along `ease_order`.
     rng : int or numpy.random.Generator, default 0
@@ -170,7 +171,8 @@ def learn_dag(
     if table.shape[1] > MOST_COLUMNS:
         raise BudgetError(f"the table has {table.shape[1]:,} columns; the limit is {MOST_COLUMNS}")
     least, most = table.min(axis=None), table.max(axis=None)
-    if scale is None and most - least < 0.01 * abs(least):  # time stamps: any factor would be 1
+    stamps = pd.DataFrame(data).dtypes.iloc[0].kind == "M" or most - least < 0.01 * abs(least)
+    if scale is None and stamps:  # any factor would be 1
         scales = ["additive", "ranks"]
     mirror: Any = np.positive if sign > 0 else np.negative if least <= 0 else _reciprocal
     events, record = as_events(mirror(table))

@@ -33,10 +33,15 @@ class Search:
             return node, parents, max(map(node.score, [parents, *first]))
 
         self.Y, self.constraints = Y, (allowed, required)
-        self.allowed = [set(np.flatnonzero(row).tolist()) for row in allowed]
+        self.forbid(np.zeros_like(allowed))
         begun = in_threads(begin, range(len(Y)))
         self.nodes, self.start = [x[0] for x in begun], [x[1] for x in begun]
         self.promise = sum(x[2] for x in begun)  # the score if each node had its one best parent
+
+    def forbid(self, edges: Array) -> None:
+        """Allow no j -> i that is marked in row i and column j."""
+        self.constraints = self.constraints[0] & ~edges, self.constraints[1]
+        self.allowed = [set(np.flatnonzero(row).tolist()) for row in self.constraints[0]]
 
     def score(self, G: Graph) -> float:
         """The score of a graph that the search has met."""

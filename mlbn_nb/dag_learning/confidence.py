@@ -27,7 +27,7 @@ def slacks(W: Array) -> Array:
         return np.asarray(W - np.array([(row[:, None] + star).max(axis=0) for row in W]))
 
 # %% ../../nbs/appendix/dag_learning/confidence.ipynb #83812872
-COEFFICIENTS = np.array([3.9, 0.31, -3.86, 0.42, 0.87, -0.26, 4.22, -3.1, -3.73])
+COEFFICIENTS = np.array([3.91, 0.35, -3.95, 0.3, 1.05, -0.26, -1.34, -4.75, 3.12, -2.05, -2.31])
 
 
 def shift_matrix(search: Search, G: Graph) -> Array:
@@ -38,8 +38,7 @@ def shift_matrix(search: Search, G: Graph) -> Array:
     return W
 
 
-def _advantage(search: Search, G: Graph) -> float:
-    R = positive_definite(known_correlations(normal_scores(search.Y)), 1e-6)
+def _advantage(search: Search, G: Graph, R: Array) -> float:
     ours = gaussian = 1.0
     for node, parents in zip(search.nodes, G, strict=True):
         family = [*parents, node.i]
@@ -62,8 +61,11 @@ def edge_evidence(search: Search, G: Graph) -> dict[tuple[int, int], list[float]
             turned = dropped if H is None or i not in H[j] else 1 + max(0, total - search.score(H))
             lead, loss = min(max(slack[i, j] / node.noise(parents), -1), 4), math.log(exchanged)
             found[j, i] = [lead, loss, 1, loss, exchanged / dropped, min(turned / dropped, 1)]
+            found[j, i].append(math.log(max(node.noise(parents), 0.05)))
+    R = positive_definite(known_correlations(normal_scores(search.Y)), 1e-6)
     clear = [x[4] * x[5] for x in found.values() if x[0] >= 2]
-    overall = [_advantage(search, G), math.log(1.02 - sum(clear) / (len(clear) + 0.2)), 1]
+    overall = [abs(R[np.triu_indices(len(R), 1)]).mean(), _advantage(search, G, R)]
+    overall += [math.log(1.02 - sum(clear) / (len(clear) + 0.2)), 1]
     return {edge: terms + overall for edge, terms in found.items()}
 
 

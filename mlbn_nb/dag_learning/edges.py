@@ -22,6 +22,7 @@ from mlbn_nb.dag_learning.confidence import (
     slacks,
 )
 from .families import Families, Parents
+from .gaps import without_stand_ins
 from .scales import Scale, Scaled, on_scale
 from ..events.readings import Readings
 from ..graph import DAG, Graph
@@ -125,10 +126,19 @@ def noisy_edges(
         G, search.allowed = search.climb(tick), allowed
         return G
 
+    def edges_of(search: Search) -> Array:
+        return np.isfinite(_pruned(search, search.climb(tick), coefficients).shifts)
+
     G = climbed(search)
     if min(map(Families.noise, search.nodes, G)) < 0.01:
         blur = np.random.default_rng(rng).normal(0, 0.02, search.Y.shape)
         G = climbed(search := Search(search.Y + blur, *search.constraints))
+    if order is None and np.isnan(search.Y).any():
+        G = without_stand_ins(search, edges_of).climb(tick)
+    return _pruned(search, G, coefficients)
+
+
+def _pruned(search: Search, G: list[Parents], coefficients: Array) -> Edges:
     confidence, slack = np.ones((len(G), len(G))), slacks(shift_matrix(search, G))
     for (j, i), terms in edge_evidence(search, G).items():
         confidence[i, j] = chance(np.array(terms), coefficients)

@@ -22,7 +22,7 @@ __all__ = ['MIN_EVENTS', 'Table', 'checked_table', 'graph_on', 'fraction', 'orig
            'correlations', 'known_correlations', 'positive_definite']
 
 # %% ../../nbs/appendix/events/readings.ipynb #ee876aba
-MIN_EVENTS = 10
+MIN_EVENTS, _EPOCH = 10, pd.Timestamp("1970")
 
 Table: TypeAlias = (
     "pd.DataFrame | Array | Mapping[Any, Iterable[float]] | Sequence[Sequence[float]]"
@@ -30,7 +30,10 @@ Table: TypeAlias = (
 
 
 def checked_table(data: Table, *, gauges: int = 2, events: int = MIN_EVENTS) -> pd.DataFrame:
-    """`data` as a DataFrame of floats, with at least so many gauges and events."""
+    """`data` as a DataFrame of floats, with at least so many gauges and events.
+
+    A table that holds only durations, or only times, is given in seconds.
+    """
     if not isinstance(data, pd.DataFrame | np.ndarray | dict | list | tuple):
         raise TypeError(
             f"the data are a {type(data).__name__}; give a DataFrame or an array with a column "
@@ -43,6 +46,12 @@ def checked_table(data: Table, *, gauges: int = 2, events: int = MIN_EVENTS) -> 
         raise ValueError(f"two columns are named {twice!r}; give each gauge its own name")
     if len(names) < gauges:
         raise ValueError(f"the table has {len(names)} column(s); at least {gauges} are needed")
+    if (kinds := {dtype.kind for dtype in table.dtypes}) in ({"m"}, {"M"}):
+        table = table.apply(
+            lambda x: (
+                x if kinds == {"m"} else x - _EPOCH.tz_localize(x.dt.tz and "UTC")
+            ).dt.total_seconds()
+        )
     values = np.empty((len(names), len(table)))
     for row, (name, column) in zip(values, table.items(), strict=True):
         row[:] = _numbers(name, column)

@@ -28,7 +28,7 @@ COEFFICIENTS = {
     "record": np.array([13.30, 2.01, -0.70, -4.88]),  # share, lead, flashiness, and the constant
     "events": np.array([-1.83, -4.59]),  # the log cost, and the constant
 }
-HALF_SURE = 1.05  # the slack at which no confidence passes 1 / 2
+HALF_SURE = 1.11  # the slack at which no confidence passes 1 / 2
 SHARPNESS = 1.5
 
 
@@ -55,6 +55,7 @@ class Evidence:
         flows = pd.DataFrame(self.heights.T)
         flows -= (flows.min() - (flows.mean() - flows.min()) / 2).clip(0)
         logs = np.log(flows / flows.mean() + 0.02)
+        logs /= logs.std()
         source, target = (logs[ends].set_axis(range(len(ends)), axis=1) for ends in pairs.T)
         delays = (0, 1) if self.kind == "record" else (0,)
         ratios = (target - source.shift(delay) for delay in delays)

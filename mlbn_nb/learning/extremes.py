@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -46,7 +46,6 @@ class _Sizes(Estimate):
     events: pd.DataFrame
     years: float | None
     _margins: list[Margin]
-    _mirror: Callable[[Any], Any] = field(default=np.positive, kw_only=True)
     _least: float = field(default=-np.inf, kw_only=True)  # no answer falls below it
 
     @property

@@ -5,8 +5,8 @@
 # %% ../../nbs/appendix/minimum_ratios/estimate.ipynb #636580a0
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -31,6 +31,7 @@ __all__ = ['Estimate', 'edge_table']
 class _EstimatedGraph:
     network: MaxLinearNetwork
     table: pd.DataFrame
+    _mirror: Callable[[Any], Any] = field(default=np.positive, kw_only=True)
 
     @property
     def edges(self) -> tuple[Edge, ...]:
@@ -119,6 +120,8 @@ class Estimate(_EstimatedGraph):
         The graph and its weights, with Fréchet innovations.
     table : DataFrame
         A row for each edge: ``source``, ``target``, ``weight``, and the evidence for it.
+    _mirror : callable
+        What turns the tail of interest into the upper tail, and back.
 
     Examples
     --------
@@ -181,7 +184,8 @@ class Estimate(_EstimatedGraph):
         """
         from mlbn_nb.drawing import figure, plot_text
 
-        numbered, table = self.network._numbered, as_events(checked_table(data, gauges=1))[0]
+        numbered, lower = self.network._numbered, self._mirror is not np.positive
+        table = self._mirror(as_events(self._mirror(checked_table(data, gauges=1)))[0])
         chosen = (
             self.network.nodes[:12] if gauges is None else numbered.named(numbered.numbers(gauges))
         )
@@ -191,16 +195,22 @@ class Estimate(_EstimatedGraph):
         columns = max(1, min(len(chosen), 4))
         fig, _ = figure(columns, max(1, -(-len(chosen) // columns)), size=(2.5, 2.1), sharex=True)
         for ax, gauge in zip(fig.axes, chosen, strict=False):
-            seen = np.sort(table[gauge].dropna())[table[gauge].count() // 2 :]
+            seen = np.sort(table[gauge].dropna())[:: -1 if lower else 1][
+                table[gauge].count() // 2 :
+            ]
             period = (table[gauge].count() + 1) / np.arange(len(seen), 0, -1)
             ax.semilogx(period, seen, ".", markersize=3, label="readings")
-            ax.plot(period, simulated[gauge].quantile(1 - 1 / period), label="model")
-            ax.set_yscale("log" if seen[-1] > 30 * seen[0] > 0 else "linear")
+            ax.plot(
+                period,
+                simulated[gauge].quantile(1 / period if lower else 1 - 1 / period),
+                label="model",
+            )
+            ax.set_yscale("log" if seen.max() > 30 * seen.min() > 0 else "linear")
             ax.set_title(plot_text(gauge), fontsize="medium")
         for ax in fig.axes[len(chosen) :]:
             ax.set_visible(False)
         fig.axes[0].legend(frameon=False)
-        fig.supxlabel("exceeded once in so many events", fontsize="medium")
+        fig.supxlabel("passed once in so many events", fontsize="medium")
         fig.supylabel("reading", fontsize="medium")
         return fig
 
