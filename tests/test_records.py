@@ -371,3 +371,16 @@ def test_a_zone_in_its_own_column(read):
 def test_compact_stamps_with_a_time(read):
     table = read(*(lines(x, "{t:%Y%m%d}/1200 {q}") for x in FLOWS))
     same(table, FLOWS.shift(12, "h"))
+
+
+def test_one_stations_mean_and_range_are_not_three_gauges(read):
+    ranged = FLOWS[["Moor"]].assign(Maximum=FLOWS.Moor * 1.2, Minimum=FLOWS.Moor / 2)
+    with pytest.raises(ValueError, match=r"columns=\['Moor'\]"):
+        read(ranged.to_csv())
+
+
+def test_a_file_for_each_gauge_and_year(tmp_path):
+    for name in FLOWS:
+        for year, part in FLOWS[name].rename("flow").groupby(DAYS.year):
+            part.to_csv(tmp_path / f"{name}_{year}.csv")
+    same(read_table(tmp_path))

@@ -28,9 +28,15 @@ def _are_stations(names: list[str], parts: list[Part]) -> bool:
     return distinct or not pd.concat(times).reset_index().duplicated().any()
 
 
-def _stem(file: str) -> str:
-    name = Path(file).name
-    return read_name(name[: name.lower().rfind(suffix_of(file))])
+def _stems(parts: list[Part]) -> list[str]:
+    """The names of the files. Where several differ only by their own years, they lose those."""
+    whole, bare = list[str](), list[str]()
+    for part in parts:
+        name, times = Path(part.file).name, part.index
+        whole.append(read_name(name[: name.lower().rfind(suffix_of(part.file))]))
+        years = f"{times[0].year}|{times[-1].year}" if times.dtype.kind == "M" else "$"
+        bare.append(re.sub(rf"[-_. ]*(?<!\d)(?:{years})(?!\d)", "", whole[-1]))
+    return [y if y and bare.count(y) > 1 else x for x, y in zip(whole, bare, strict=True)]
 
 
 def _require_one_quantity(parts: list[Part], stations: list[str], ask: Request) -> None:
@@ -77,8 +83,10 @@ def named(parts: list[Part], ask: Request) -> list[Part]:
     elif "" in names or not (
         len({p.file for p in parts}) == 1 or (alike and _are_stations(names, single))
     ):
-        names = [_stem(p.file) for p in single]
-        if len(set(names)) == 1 < len({p.file for p in single}):  # as in 54001/flow.csv
+        names = _stems(single)
+        if (
+            len(set(names)) == 1 < len({Path(p.file).parent for p in single})
+        ):  # as in 54001/flow.csv
             names = [Path(p.file).absolute().parent.name for p in single]
         _require_one_quantity(single * alike, names * alike, ask)
     for part, name in zip(single, names, strict=True):

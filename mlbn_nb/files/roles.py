@@ -113,6 +113,12 @@ def takes_turns(name: str, labels: pd.Series, times: pd.Index) -> bool:
 # %% ../../nbs/appendix/files/roles.ipynb #2f592dbf
 def first_quantity(names: list[str]) -> list[str]:
     """If each station has a column for each of several words, the columns of the first word."""
+    ends = [
+        {x for x in names if re.search(rf"(?i)(?:\b|_|^q){end}(?:imum)?(?:\b|_)", x)}
+        for end in ("min", "max")
+    ]
+    if all(ends):
+        return [x for x in names if x not in ends[0] | ends[1]][:1] or [min(ends[1])]
     for pattern in r"(.+?)(?:[\W_]+([^\W\d_]+\W*))?", r"(?:([^\W\d_]+)[\W_]+)?(.+)":
         pairs = [m.groups() for x in names if (m := re.fullmatch(pattern, x))]
         counts = [len(set(side)) for side in zip(*pairs, strict=True)]
