@@ -173,6 +173,7 @@ def test_required_and_forbidden_edges(table, method):
         (X, {"required": [("a", "b")], "forbidden": [("a", "b")]}, "both required and forbidden"),
         (X, {"forbidden": [("a", "z")]}, "'z', which is no column"),
         (X, {"required": ("a", "b")}, "list of edges"),
+        (X, {"forbidden": None}, "forbidden is None"),
         (X, {"tail": "left"}, "tail"),
         (np.random.default_rng(0).random((40, 501)), {}, "limit is 500"),
     ],
@@ -217,7 +218,7 @@ def test_durations_and_times_are_taken_in_seconds(start):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_cause_that_was_read_for_a_third_of_the_record_leaves_no_stand_in(seed):
-    net = mlbn.MaxLinearNetwork({("p", "a"): 30, ("p", "b"): 2, ("p", "c"): 4, ("r", "p"): 3})
+    net = mlbn.MaxLinearNetwork({("p", "a"): 10, ("p", "b"): 2, ("p", "c"): 4, ("r", "p"): 3})
     table = net.sample(3000, rng=seed) * np.random.default_rng(seed).lognormal(0, 0.15, (3000, 5))
     table.loc[1000:, "p"] = np.nan
     assert set(mlbn.learn_dag(table).edges) == set(net.edges)
@@ -230,3 +231,21 @@ def test_the_plot_of_a_lower_tail_shows_the_least_readings():
     )
     assert readings.get_ydata()[-1] == pytest.approx(table["a"].min())
     assert np.allclose(readings.get_ydata()[:-30], model.get_ydata()[:-30], rtol=0.2)
+
+
+def test_records_that_never_overlap_get_a_warning():
+    table = X.assign(a=X["a"][:700], b=X["b"][700:])
+    with pytest.warns(UserWarning, match=r"1 pair.*'[ab]', '[ab]'.*fewer than 10 rows"):
+        mlbn.learn_dag(table)
+
+
+@pytest.mark.parametrize("step", ["D", "h"])
+def test_times_on_different_days_get_a_warning_whose_advice_works(step, recwarn):
+    start = pd.Series(pd.date_range("2020", periods=len(X), freq=step))
+    delays = (600 * np.log(X)).mask(GAPS < 0.05)
+    table = delays.apply(lambda x: start + pd.to_timedelta(x, "s"))
+    mlbn.learn_dag(table)
+    assert "its own start" in str(recwarn[0].message)
+    recwarn.clear()
+    assert set(mlbn.learn_dag(table.sub(start, axis=0)).edges) == set(WEIGHTS)
+    assert not recwarn

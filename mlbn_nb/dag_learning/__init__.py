@@ -23,7 +23,8 @@ from mlbn_nb.dag_learning.edges import (
     on_exact_scale,
     other_tail_is_likelier,
 )
-from .scales import Scale, without_repeats
+from .gaps import warn_of_unread_pairs
+from .scales import Scale, warn_of_drift, without_repeats
 from ..events import as_events
 from ..events.readings import Readings, Table, checked_table, ranks
 from ..events.records import resemblance
@@ -115,7 +116,8 @@ def learn_dag(
     data : DataFrame or array
         A column for each node and a row for each event, in any units, with NaN for a missing
         reading. Values may be negative. A dated record whose rows resemble their neighbours is
-        reduced to events first. A table of durations, or of times, is taken in seconds.
+        reduced to events first. A table of durations, or of times, is taken in seconds. Times on
+        different days must first be measured from each row's own start.
     method : {"likelihood", "ease"}, default "likelihood"
         With "ease", a baseline, the edges must point along `ease_order`.
     rng : int or numpy.random.Generator, default 0
@@ -171,8 +173,9 @@ def learn_dag(
     if table.shape[1] > MOST_COLUMNS:
         raise BudgetError(f"the table has {table.shape[1]:,} columns; the limit is {MOST_COLUMNS}")
     least, most = table.min(axis=None), table.max(axis=None)
-    stamps = pd.DataFrame(data).dtypes.iloc[0].kind == "M" or most - least < 0.01 * abs(least)
-    if scale is None and stamps:  # any factor would be 1
+    if times := pd.DataFrame(data).dtypes.iloc[0].kind == "M":
+        warn_of_drift(table)
+    if scale is None and (times or most - least < 0.01 * abs(least)):  # any factor would be 1
         scales = ["additive", "ranks"]
     mirror: Any = np.positive if sign > 0 else np.negative if least <= 0 else _reciprocal
     events, record = as_events(mirror(table))
@@ -195,6 +198,8 @@ def learn_dag(
             "point backwards, whatever their confidence",
             stacklevel=2,
         )
+
+    warn_of_unread_pairs(rows, np.isfinite(found.shifts) & ~needed)
 
     pairs = np.argwhere(np.isfinite(found.shifts.T)).tolist()
     pairs.sort(key=lambda pair: [rows.order[v] for v in pair])

@@ -22,7 +22,7 @@ from mlbn_nb.dag_learning.confidence import (
     slacks,
 )
 from .families import Families, Parents
-from .gaps import without_stand_ins
+from .gaps import FEWEST_SHARED, read_together, without_stand_ins
 from .scales import Scale, Scaled, on_scale
 from ..events.readings import Readings
 from ..graph import DAG, Graph
@@ -40,7 +40,9 @@ def constraints(
     place, marks = {name: v for v, name in enumerate(readings.gauges)}, []
     for what, given in ("required", required), ("forbidden", forbidden):
         marks.append(np.zeros((len(place), len(place)), bool))
-        for edge in getattr(given, "edges", given):
+        if not isinstance(edges := getattr(given, "edges", given), Iterable):
+            raise TypeError(f"{what} is {given!r}; give a list of edges (source, target)")
+        for edge in edges:
             if not isinstance(edge, tuple | list) or len(edge) != 2:
                 raise TypeError(f"{what} holds {edge!r}; give a list of edges (source, target)")
             if unknown := [v for v in edge if v not in place]:
@@ -58,10 +60,11 @@ def constraints(
         DAG(named(marks[0]))
     except ValueError as error:
         raise ValueError(f"no DAG has all the required edges: {error}") from None
-    seen = readings.present.astype(np.float32)
-    together = seen @ seen.T >= 10
+    together = read_together(readings)
     if apart := named(marks[0] & ~together):
-        raise ValueError(f"the ends of the required edges {apart} share fewer than 10 rows")
+        raise ValueError(
+            f"the ends of the required edges {apart} share fewer than {FEWEST_SHARED} rows"
+        )
     return together & ~marks[1] & ~np.eye(len(place), dtype=bool), marks[0]
 
 # %% ../../nbs/appendix/dag_learning/edges.ipynb #64eca9c1

@@ -5,6 +5,7 @@
 # %% ../../nbs/appendix/dag_learning/gaps.ipynb #794095df
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -12,9 +13,10 @@ from scipy.sparse.csgraph import shortest_path
 
 from ..core.checks import Array
 from .climbing import Search
+from ..events.readings import Readings
 
 # %% auto #0
-__all__ = ['GAPPY', 'NEAREST', 'without_stand_ins']
+__all__ = ['GAPPY', 'NEAREST', 'FEWEST_SHARED', 'without_stand_ins', 'read_together', 'warn_of_unread_pairs']
 
 # %% ../../nbs/appendix/dag_learning/gaps.ipynb #df674186
 GAPPY, NEAREST = 0.1, 15
@@ -42,3 +44,26 @@ def without_stand_ins(search: Search, edges_of: Callable[[Search], Array]) -> Se
             break
         search.forbid(banned)
     return search
+
+# %% ../../nbs/appendix/dag_learning/gaps.ipynb #1de37b1c
+FEWEST_SHARED = 10
+
+
+def read_together(readings: Readings) -> Array:
+    """Which pairs of columns share enough rows for an edge."""
+    seen = readings.present.astype(np.float32)
+    return np.asarray(seen @ seen.T >= FEWEST_SHARED)
+
+
+def warn_of_unread_pairs(readings: Readings, found: Array) -> None:
+    """Warn if an end of an edge that was found is hardly ever read with some other column."""
+    ends = np.asarray((found | found.T).any(axis=0))
+    apart = np.argwhere(np.triu(~read_together(readings) & (ends | ends[:, None]), 1))
+    if len(apart):
+        warnings.warn(
+            f"{len(apart)} pair(s) of columns, such as "
+            f"{tuple(readings.gauges[v] for v in apart[0])}, share fewer than {FEWEST_SHARED} "
+            "rows. No edge can join such a pair, and false edges may stand in for it, whatever "
+            "their confidence",
+            stacklevel=3,
+        )
