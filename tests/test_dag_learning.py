@@ -236,16 +236,30 @@ def test_the_plot_of_a_lower_tail_shows_the_least_readings():
 def test_records_that_never_overlap_get_a_warning():
     table = X.assign(a=X["a"][:700], b=X["b"][700:])
     with pytest.warns(UserWarning, match=r"1 pair.*'[ab]', '[ab]'.*fewer than 10 rows"):
-        mlbn.learn_dag(table)
+        sure = mlbn.learn_dag(table).table.query("confidence > 0.5")
+    assert set() < set(zip(sure["source"], sure["target"], strict=True)) <= set(WEIGHTS)
+
+
+@pytest.mark.parametrize("rows", [1000, 3000])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_close_copy_of_a_parent_is_no_sure_stand_in(seed, rows):
+    net = mlbn.MaxLinearNetwork({("p", "a"): 30, ("p", "b"): 2, ("p", "c"): 4, ("r", "p"): 3})
+    table = net.sample(rows, rng=seed) * np.random.default_rng(seed).lognormal(0, 0.15, (rows, 5))
+    table.loc[1000:, "p"] = np.nan
+    sure = mlbn.learn_dag(table).table.query("confidence >= 0.8")
+    assert set(zip(sure["source"], sure["target"], strict=True)) <= set(net.edges)
+
+
+def test_delays_in_whole_minutes_may_be_negative():
+    assert set(mlbn.learn_dag((3 * np.log(X)).round()).edges) == set(WEIGHTS)
 
 
 @pytest.mark.parametrize("step", ["D", "h"])
-def test_times_on_different_days_get_a_warning_whose_advice_works(step, recwarn):
+def test_times_on_different_days_are_refused_with_advice_that_works(step, recwarn):
     start = pd.Series(pd.date_range("2020", periods=len(X), freq=step))
     delays = (600 * np.log(X)).mask(GAPS < 0.05)
     table = delays.apply(lambda x: start + pd.to_timedelta(x, "s"))
-    mlbn.learn_dag(table)
-    assert "its own start" in str(recwarn[0].message)
-    recwarn.clear()
+    with pytest.raises(ValueError, match="its own start"):
+        mlbn.learn_dag(table)
     assert set(mlbn.learn_dag(table.sub(start, axis=0)).edges) == set(WEIGHTS)
     assert not recwarn

@@ -23,8 +23,8 @@ from mlbn_nb.dag_learning.edges import (
     on_exact_scale,
     other_tail_is_likelier,
 )
-from .gaps import warn_of_unread_pairs
-from .scales import Scale, warn_of_drift, without_repeats
+from .gaps import may_bridge, warn_of_unread_pairs
+from .scales import Scale, refuse_drift, without_repeats
 from ..events import as_events
 from ..events.readings import Readings, Table, checked_table, ranks
 from ..events.records import resemblance
@@ -174,7 +174,7 @@ def learn_dag(
         raise BudgetError(f"the table has {table.shape[1]:,} columns; the limit is {MOST_COLUMNS}")
     least, most = table.min(axis=None), table.max(axis=None)
     if times := pd.DataFrame(data).dtypes.iloc[0].kind == "M":
-        warn_of_drift(table)
+        refuse_drift(table)
     if scale is None and (times or most - least < 0.01 * abs(least)):  # any factor would be 1
         scales = ["additive", "ranks"]
     mirror: Any = np.positive if sign > 0 else np.negative if least <= 0 else _reciprocal
@@ -199,7 +199,9 @@ def learn_dag(
             stacklevel=2,
         )
 
-    warn_of_unread_pairs(rows, np.isfinite(found.shifts) & ~needed)
+    warn_of_unread_pairs(rows, learned := np.isfinite(found.shifts) & ~needed)
+    doubtful = learned & may_bridge(rows, np.isfinite(found.shifts))
+    found.confidence[doubtful] = found.confidence[doubtful].clip(max=0.5)
 
     pairs = np.argwhere(np.isfinite(found.shifts.T)).tolist()
     pairs.sort(key=lambda pair: [rows.order[v] for v in pair])

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from ..core.checks import Array, Edge, Seed
 from .climbing import Search
@@ -26,6 +27,7 @@ from .gaps import FEWEST_SHARED, read_together, without_stand_ins
 from .scales import Scale, Scaled, on_scale
 from ..events.readings import Readings
 from ..graph import DAG, Graph
+from ..graph.numbering import reach
 from ..minimum_ratios import estimate_network
 
 # %% auto #0
@@ -130,23 +132,34 @@ def noisy_edges(
         return G
 
     def edges_of(search: Search) -> Array:
-        return np.isfinite(_pruned(search, search.climb(tick), coefficients).shifts)
+        found = _pruned(search, search.climb(tick), coefficients)
+        return np.where(np.isfinite(found.shifts), found.confidence, 0)
 
     G = climbed(search)
     if min(map(Families.noise, search.nodes, G)) < 0.01:
         blur = np.random.default_rng(rng).normal(0, 0.02, search.Y.shape)
         G = climbed(search := Search(search.Y + blur, *search.constraints))
-    if order is None and np.isnan(search.Y).any():
-        G = without_stand_ins(search, edges_of).climb(tick)
-    return _pruned(search, G, coefficients)
+    if order is not None or not np.isnan(search.Y).any():
+        return _pruned(search, G, coefficients)
+    most = without_stand_ins(search, edges_of)
+    found = _pruned(search, search.climb(tick), coefficients)
+    return Edges(found.shifts, np.minimum(found.confidence, most))
 
 
 def _pruned(search: Search, G: list[Parents], coefficients: Array) -> Edges:
     confidence, slack = np.ones((len(G), len(G))), slacks(shift_matrix(search, G))
-    for (j, i), terms in edge_evidence(search, G).items():
+    evidence = edge_evidence(search, G)
+    for (j, i), terms in evidence.items():
         confidence[i, j] = chance(np.array(terms), coefficients)
         if confidence[i, j] < 0.5 and slack[i, j] < np.inf:
             G[i] = search.nodes[i].minus(G[i], j)
+    for (p, i), terms in evidence.items():
+        if p not in G[i]:  # a shortcut that was dropped
+            for j in set(G[i]).intersection(reach([p], search.children(G))):
+                if (j, i) in evidence:
+                    confidence[i, j] = min(
+                        confidence[i, j], expit(2 * (evidence[j, i][1] - terms[1]))
+                    )
     return Edges(shift_matrix(search, G), confidence)
 
 # %% ../../nbs/appendix/dag_learning/edges.ipynb #ac7de526

@@ -16,34 +16,42 @@ from .climbing import Search
 from ..events.readings import Readings
 
 # %% auto #0
-__all__ = ['GAPPY', 'NEAREST', 'FEWEST_SHARED', 'without_stand_ins', 'read_together', 'warn_of_unread_pairs']
+__all__ = ['GAPPY', 'NEAREST', 'MOST_ROWS', 'FEWEST_SHARED', 'without_stand_ins', 'read_together', 'may_bridge',
+           'warn_of_unread_pairs']
 
 # %% ../../nbs/appendix/dag_learning/gaps.ipynb #df674186
-GAPPY, NEAREST = 0.1, 15
+GAPPY, NEAREST, MOST_ROWS = 0.1, 12, 2000
 
 
-def _stand_ins(search: Search, found: Array, p: int, edges_of: Callable[[Search], Array]) -> Array:
-    """The edges j -> i, in row i and column j, in which j would only stand in for p."""
-    banned, steps = np.zeros(found.shape, bool), shortest_path(found, directed=False, indices=p)
-    near = np.argsort(steps, kind="stable")[: min(NEAREST, np.count_nonzero(steps <= 3))]
-    if found[block := np.ix_(near, near)][1:, 1:].any():
-        Y = np.ascontiguousarray(search.Y[np.ix_(near, ~np.isnan(search.Y[p]))])
-        there = edges_of(Search(Y, *(marks[block] for marks in search.constraints)))
-        paths = shortest_path(there) < np.inf  # p is the first of the near nodes
-        banned[block] = np.outer(there[:, 0], paths[0] | paths[:, 0]) & ~there
-    return banned
+def _ceilings(search: Search, near: list[int], edges_of: Callable[[Search], Array]) -> Array:
+    """The most confidence that j -> i can have, in row i and column j, where near[0] was read."""
+    rows = np.flatnonzero(~np.isnan(search.Y[near[0]]))
+    Y = np.ascontiguousarray(search.Y[np.ix_(np.array(near), rows[:: 1 + len(rows) // MOST_ROWS])])
+    sure = edges_of(Search(Y, *(marks[np.ix_(near, near)] for marks in search.constraints)))
+    paths = shortest_path(there := sure > 0) < np.inf
+    stand_in = np.outer(there[:, 0], paths[0] | paths[:, 0]) & ~there
+    return np.where(stand_in | (there & there[:, 0]), sure, 1)
 
 
-def without_stand_ins(search: Search, edges_of: Callable[[Search], Array]) -> Search:
-    """The search, with the edges that only stand in for a missing column forbidden."""
-    gappy = np.flatnonzero(np.isnan(search.Y).mean(axis=1) >= GAPPY).tolist()
-    while gappy:
-        found = edges_of(search)
-        banned = np.any([_stand_ins(search, found, p, edges_of) for p in gappy], axis=0)
-        if not (banned & found).any():
+def without_stand_ins(search: Search, edges_of: Callable[[Search], Array]) -> Array:
+    """Forbid the stand-ins, and bound the confidence of the rest. `edges_of` gives confidences."""
+    gappy = np.flatnonzero(np.isnan(search.Y).mean(axis=1) >= GAPPY)
+    most, tried = np.ones((len(search.Y),) * 2), set()
+    while len(gappy):
+        found = edges_of(search) > 0
+        for steps in shortest_path(found, directed=False, indices=gappy):
+            near = np.argsort(steps, kind="stable")[: min(NEAREST, np.count_nonzero(steps <= 3))]
+            if (
+                found[np.ix_(near[1:], near[1:])].any()
+                and (key := (near[0], *sorted(near[1:]))) not in tried
+            ):
+                block = np.ix_(key, key)
+                most[block] = np.minimum(most[block], _ceilings(search, list(key), edges_of))
+                tried.add(key)
+        if most[found].all():
             break
-        search.forbid(banned)
-    return search
+        search.forbid(most == 0)
+    return most
 
 # %% ../../nbs/appendix/dag_learning/gaps.ipynb #1de37b1c
 FEWEST_SHARED = 10
@@ -55,6 +63,12 @@ def read_together(readings: Readings) -> Array:
     return np.asarray(seen @ seen.T >= FEWEST_SHARED)
 
 
+def may_bridge(readings: Readings, found: Array) -> Array:
+    """The pairs of which one is joined to a column that is hardly ever read with the other."""
+    beside = (found | found.T).astype(np.float32) @ ~read_together(readings) > 0
+    return np.asarray(beside | beside.T)
+
+
 def warn_of_unread_pairs(readings: Readings, found: Array) -> None:
     """Warn if an end of an edge that was found is hardly ever read with some other column."""
     ends = np.asarray((found | found.T).any(axis=0))
@@ -63,7 +77,7 @@ def warn_of_unread_pairs(readings: Readings, found: Array) -> None:
         warnings.warn(
             f"{len(apart)} pair(s) of columns, such as "
             f"{tuple(readings.gauges[v] for v in apart[0])}, share fewer than {FEWEST_SHARED} "
-            "rows. No edge can join such a pair, and false edges may stand in for it, whatever "
-            "their confidence",
+            "rows. No edge can join such a pair, and the edges that may stand in for one have a "
+            "confidence of at most 0.5",
             stacklevel=3,
         )

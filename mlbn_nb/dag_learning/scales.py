@@ -5,7 +5,6 @@ r"""Flows multiply and delays add. On the right scale, both become $y_i \ge y_j 
 # %% ../../nbs/appendix/dag_learning/scales.ipynb #8a285ce1
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -16,7 +15,7 @@ from ..core.checks import Array
 from ..events.readings import ranks
 
 # %% auto #0
-__all__ = ['Scale', 'without_ties', 'without_repeats', 'warn_of_drift', 'Scaled', 'on_scale']
+__all__ = ['Scale', 'without_ties', 'without_repeats', 'refuse_drift', 'Scaled', 'on_scale']
 
 # %% ../../nbs/appendix/dag_learning/scales.ipynb #24cb2f70
 def without_ties(column: Array, rng: np.random.Generator) -> Array:
@@ -39,15 +38,14 @@ def without_repeats(values: Array) -> Array:
     return once if any(len(np.unique(x)) == len(x) >= 30 for x in seen) else values
 
 # %% ../../nbs/appendix/dag_learning/scales.ipynb #864d4cf7
-def warn_of_drift(times: pd.DataFrame) -> None:
-    """Warn if the times differ ten times more between the rows than within any of them."""
+def refuse_drift(times: pd.DataFrame) -> None:
+    """Stop if the times differ ten times more between the rows than within any of them."""
     offsets = times.sub(times.median(axis=1), axis=0)
     within = (offsets - offsets.median()).abs().max(axis=None)
     if np.ptp(times.quantile([0.25, 0.75]), axis=0).max() > 10 * within:
-        warnings.warn(
+        raise ValueError(
             "the times differ far more between rows than within them, which hides the edges. "
-            "Measure each row from its own start, as in table.sub(start, axis=0)",
-            stacklevel=3,
+            "Measure each row from its own start, as in table.sub(start, axis=0)"
         )
 
 # %% ../../nbs/appendix/dag_learning/scales.ipynb #dfa23a90

@@ -60,7 +60,10 @@ def missing_codes(readings: Array) -> list[float]:
             others = np.delete(counts, k)[values.searchsorted(values[k] / 2) :]
             codes += [k] * bool(counts[k] > 3 * others.max(initial=0))
     for k in range(1, min(4, len(values) - 1)):  # a file may use several, such as -999 and -888
-        if k == 1 or values[k - 1] < 0 <= values[k]:
+        next_step = (
+            values[k] == 0 and -values[k - 1] <= values[k + 1] and counts[k - 1] <= 3 * counts[k]
+        )
+        if (k == 1 or values[k - 1] < 0 <= values[k]) and not next_step:
             codes += [low for low in range(k) if _is_code(values[low], counts[low], values[k:])]
     for k in range(len(values) - 1, max(1, len(values) - 4), -1):
         inner, top = np.delete(values[:k], [c for c in codes if c < k]), range(k, len(values))
