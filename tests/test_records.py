@@ -108,7 +108,7 @@ def test_a_long_table(read, layout):
 
 def test_a_station_with_several_readings_needs_a_choice(read):
     text = LONG.assign(stage=LONG.flow**0.5).to_csv(index=False)
-    with pytest.raises(ValueError, match="value='flow' or value='stage'"):
+    with pytest.raises(ValueError, match=r"value='flow' or value='stage'$"):
         read(text)
     same(read(text, value="flow"))
     same(read(text, value="flow", columns=["Town", "Moor"]), FLOWS[["Town", "Moor"]])

@@ -47,14 +47,13 @@ def _require_one_quantity(parts: list[Part], stations: list[str], ask: Request) 
     found = [*dict.fromkeys(x for each in kinds for x in each if x)]
     if any(each[1:] for each in kinds) or (len({x.lower() for x in found}) > 1 and not ask.value):
         odd = next(p for p, x in zip(parts, kinds, strict=True) if x[1:] or x[0] != found[0])
+        other = f". If they are gauges, pass {option('columns', odd.names)}" * (
+            odd.stations is None
+        )
         raise ValueError(
             f"{odd.file}: the readings {found[:6]} seem to be different quantities; choose one, as "
-            f"in {' or '.join(option('value', x) for x in found[:4])}. "
-            + (
-                f"If they are gauges, pass {option('columns', odd.names)}"
-                if odd.names[1:]
-                else f"If they are one, pass {option('value', found)}"
-            )
+            f"in {' or '.join(option('value', x) for x in found[:4])}"
+            + (other if odd.names[1:] else f". If they are one, pass {option('value', found)}")
         )
 
 
