@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
@@ -15,7 +16,7 @@ from .climbing import Graph, Search
 from ..events.readings import known_correlations, normal_scores, positive_definite
 
 # %% auto #0
-__all__ = ['COEFFICIENTS', 'slacks', 'shift_matrix', 'edge_evidence', 'chance']
+__all__ = ['COEFFICIENTS', 'slacks', 'Edges', 'shift_matrix', 'edge_evidence', 'chance']
 
 # %% ../../nbs/appendix/dag_learning/confidence.ipynb #9a2040b5
 def slacks(W: Array) -> Array:
@@ -28,6 +29,14 @@ def slacks(W: Array) -> Array:
 
 # %% ../../nbs/appendix/dag_learning/confidence.ipynb #83812872
 COEFFICIENTS = np.array([3.91, 0.35, -3.95, 0.3, 1.05, -0.26, -1.34, -4.75, 3.12, -2.05, -2.31])
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """The shift of each edge j -> i, in row i and column j, or -inf; and its confidence."""
+
+    shifts: Array
+    confidence: Array
 
 
 def shift_matrix(search: Search, G: Graph) -> Array:

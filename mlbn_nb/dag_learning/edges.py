@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,13 +16,14 @@ from ..core.checks import Array, Edge, Seed
 from .climbing import Search
 from mlbn_nb.dag_learning.confidence import (
     COEFFICIENTS,
+    Edges,
     chance,
     edge_evidence,
     shift_matrix,
     slacks,
 )
 from .families import Families, Parents
-from .gaps import FEWEST_SHARED, read_together, without_stand_ins
+from .gaps import FEWEST_SHARED, gappy, without_stand_ins
 from .scales import Scale, Scaled, on_scale
 from ..events.readings import Readings
 from ..graph import DAG, Graph
@@ -31,7 +31,7 @@ from ..graph.numbering import reach
 from ..minimum_ratios import estimate_network
 
 # %% auto #0
-__all__ = ['constraints', 'on_best_scale', 'Edges', 'exact_edges', 'on_exact_scale', 'noisy_edges', 'other_tail_is_likelier',
+__all__ = ['constraints', 'on_best_scale', 'exact_edges', 'on_exact_scale', 'noisy_edges', 'other_tail_is_likelier',
            'common_weight']
 
 # %% ../../nbs/appendix/dag_learning/edges.ipynb #465d1fb4
@@ -62,7 +62,7 @@ def constraints(
         DAG(named(marks[0]))
     except ValueError as error:
         raise ValueError(f"no DAG has all the required edges: {error}") from None
-    together = read_together(readings)
+    together = readings.shared >= FEWEST_SHARED
     if apart := named(marks[0] & ~together):
         raise ValueError(
             f"the ends of the required edges {apart} share fewer than {FEWEST_SHARED} rows"
@@ -83,14 +83,6 @@ def on_best_scale(
     return best, leader
 
 # %% ../../nbs/appendix/dag_learning/edges.ipynb #0c35f5a9
-@dataclass(frozen=True, eq=False)
-class Edges:
-    """The shift of each edge j -> i, in row i and column j, or -inf; and its confidence."""
-
-    shifts: Array
-    confidence: Array
-
-
 def exact_edges(scaled: Scaled, allowed: Array, required: Array) -> Edges | None:
     """The edges of data without noise, if these are such data and obey the constraints."""
     shifts, confidence = np.full(allowed.shape, -np.inf), np.zeros(allowed.shape)
@@ -131,19 +123,13 @@ def noisy_edges(
         G, search.allowed = search.climb(tick), allowed
         return G
 
-    def edges_of(search: Search) -> Array:
-        found = _pruned(search, search.climb(tick), coefficients)
-        return np.where(np.isfinite(found.shifts), found.confidence, 0)
-
     G = climbed(search)
     if min(map(Families.noise, search.nodes, G)) < 0.01:
         blur = np.random.default_rng(rng).normal(0, 0.02, search.Y.shape)
         G = climbed(search := Search(search.Y + blur, *search.constraints))
-    if order is not None or not np.isnan(search.Y).any():
+    if order is not None or not len(gappy(search)):
         return _pruned(search, G, coefficients)
-    most = without_stand_ins(search, edges_of)
-    found = _pruned(search, search.climb(tick), coefficients)
-    return Edges(found.shifts, np.minimum(found.confidence, most))
+    return without_stand_ins(search, lambda each: _pruned(each, each.climb(tick), coefficients))
 
 
 def _pruned(search: Search, G: list[Parents], coefficients: Array) -> Edges:

@@ -13,66 +13,62 @@ from scipy.sparse.csgraph import shortest_path
 
 from ..core.checks import Array
 from .climbing import Search
+from .confidence import Edges
 from ..events.readings import Readings
 
 # %% auto #0
-__all__ = ['GAPPY', 'NEAREST', 'MOST_ROWS', 'FEWEST_SHARED', 'without_stand_ins', 'read_together', 'may_bridge',
-           'warn_of_unread_pairs']
+__all__ = ['GAPPY', 'NEAREST', 'MOST_ROWS', 'FEWEST_SHARED', 'gappy', 'without_stand_ins', 'may_bridge', 'warn_of_unread_pairs']
 
 # %% ../../nbs/appendix/dag_learning/gaps.ipynb #df674186
 GAPPY, NEAREST, MOST_ROWS = 0.1, 12, 2000
 
 
-def _ceilings(search: Search, near: list[int], edges_of: Callable[[Search], Array]) -> Array:
+def gappy(search: Search) -> Array:
+    """The columns that miss enough rows to have stand-ins."""
+    return np.flatnonzero(np.isnan(search.Y).mean(axis=1) >= GAPPY)
+
+
+def _ceilings(search: Search, near: Array, solve: Callable[[Search], Edges]) -> Array:
     """The most confidence that j -> i can have, in row i and column j, where near[0] was read."""
     rows = np.flatnonzero(~np.isnan(search.Y[near[0]]))
-    Y = np.ascontiguousarray(search.Y[np.ix_(np.array(near), rows[:: 1 + len(rows) // MOST_ROWS])])
-    sure = edges_of(Search(Y, *(marks[np.ix_(near, near)] for marks in search.constraints)))
+    Y = np.ascontiguousarray(search.Y[np.ix_(near, rows[:: 1 + len(rows) // MOST_ROWS])])
+    edges = solve(Search(Y, *(marks[np.ix_(near, near)] for marks in search.constraints)))
+    sure = np.where(np.isfinite(edges.shifts), edges.confidence, 0)
     paths = shortest_path(there := sure > 0) < np.inf
     stand_in = np.outer(there[:, 0], paths[0] | paths[:, 0]) & ~there
     return np.where(stand_in | (there & there[:, 0]), sure, 1)
 
 
-def without_stand_ins(search: Search, edges_of: Callable[[Search], Array]) -> Array:
-    """Forbid the stand-ins, and bound the confidence of the rest. `edges_of` gives confidences."""
-    gappy = np.flatnonzero(np.isnan(search.Y).mean(axis=1) >= GAPPY)
+def without_stand_ins(search: Search, solve: Callable[[Search], Edges]) -> Edges:
+    """The edges that `solve` finds once the stand-ins are forbidden, with bounded confidence."""
     most, tried = np.ones((len(search.Y),) * 2), set()
-    while len(gappy):
-        found = edges_of(search) > 0
-        for steps in shortest_path(found, directed=False, indices=gappy):
+    while True:
+        edges = solve(search)
+        found = np.isfinite(edges.shifts) & (edges.confidence > 0)
+        for steps in shortest_path(found, directed=False, indices=gappy(search)):
             near = np.argsort(steps, kind="stable")[: min(NEAREST, np.count_nonzero(steps <= 3))]
-            if (
-                found[np.ix_(near[1:], near[1:])].any()
-                and (key := (near[0], *sorted(near[1:]))) not in tried
-            ):
-                block = np.ix_(key, key)
-                most[block] = np.minimum(most[block], _ceilings(search, list(key), edges_of))
-                tried.add(key)
+            near[1:].sort()
+            if found[block := np.ix_(near, near)][1:, 1:].any() and tuple(near) not in tried:
+                most[block] = np.minimum(most[block], _ceilings(search, near, solve))
+                tried.add(tuple(near))
         if most[found].all():
-            break
+            return Edges(edges.shifts, np.minimum(edges.confidence, most))
         search.forbid(most == 0)
-    return most
 
 # %% ../../nbs/appendix/dag_learning/gaps.ipynb #1de37b1c
 FEWEST_SHARED = 10
 
 
-def read_together(readings: Readings) -> Array:
-    """Which pairs of columns share enough rows for an edge."""
-    seen = readings.present.astype(np.float32)
-    return np.asarray(seen @ seen.T >= FEWEST_SHARED)
-
-
 def may_bridge(readings: Readings, found: Array) -> Array:
     """The pairs of which one is joined to a column that is hardly ever read with the other."""
-    beside = (found | found.T).astype(np.float32) @ ~read_together(readings) > 0
+    beside = (found | found.T).astype(np.float32) @ (readings.shared < FEWEST_SHARED) > 0
     return np.asarray(beside | beside.T)
 
 
 def warn_of_unread_pairs(readings: Readings, found: Array) -> None:
     """Warn if an end of an edge that was found is hardly ever read with some other column."""
     ends = np.asarray((found | found.T).any(axis=0))
-    apart = np.argwhere(np.triu(~read_together(readings) & (ends | ends[:, None]), 1))
+    apart = np.argwhere(np.triu((readings.shared < FEWEST_SHARED) & (ends | ends[:, None]), 1))
     if len(apart):
         warnings.warn(
             f"{len(apart)} pair(s) of columns, such as "

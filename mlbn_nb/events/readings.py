@@ -144,6 +144,12 @@ class Readings:
         self.counts: Array = self.present.sum(axis=1)
 
     @cached_property
+    def shared(self) -> Array:
+        """For each two gauges, the number of events that both saw."""
+        seen = self.present.astype(np.float32)
+        return np.asarray(seen @ seen.T)
+
+    @cached_property
     def heights(self) -> Array:
         """The readings above their origins, with 0 where a gauge is dry."""
         return np.asarray(np.maximum(self.values - origins(self.values), 0))

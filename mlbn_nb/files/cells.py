@@ -95,6 +95,13 @@ class Sheet:
         found = np.flatnonzero(marks)
         return np.asarray(found.searchsorted(ends) - found.searchsorted(starts))
 
+    def beginning(self, lead: str) -> Array:
+        """The rows that begin with some text."""
+        codes, rows = np.frombuffer(self.text, np.uint8), np.arange(len(self))
+        for k, code in enumerate(lead.encode()):
+            rows = rows[codes.take(self.spans[rows, 0] + k, mode="clip") == code]
+        return rows
+
     def split(self, rows: list[str]) -> list[list[str]]:
         """The cells of some rows, without the spaces round them."""
         reader = csv.reader(rows, delimiter=self.separator or ",", skipinitialspace=True)

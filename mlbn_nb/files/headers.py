@@ -8,8 +8,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-import numpy as np
-
 from .cells import NoTable, Sheet
 from .dates import is_date
 from .numerals import MISSING, is_word
@@ -112,12 +110,9 @@ def find_tables(
     top = _header(sheet, start, date is not None, filled) if header is None else rows[0] - 1
     tops = [start - 1 if top is None else top]
     if top is not None and is_word(first := sheet.cells(top)[0]):
-        [row], offsets = sheet[[top]].rows, sheet.spans[:, 0]
-        codes = np.frombuffer(sheet.text, np.uint8)
-        lead, alike = row[: row.find(first) + len(first) + 1].encode(), np.arange(start, len(sheet))
-        for k, code in enumerate(lead):
-            alike = alike[codes.take(offsets[alike] + k, mode="clip") == code]
-        tops += [i for i in alike.tolist() if not is_reading(i)]
+        [row] = sheet[[top]].rows
+        again = start + sheet[start:].beginning(row[: row.find(first) + len(first) + 1])
+        tops += [i for i in again.tolist() if not is_reading(i)]
     for k, end in zip(tops, [*tops[1:], len(sheet)], strict=True):
         begin = k + 1 + (k + 1 < end and _are_units(sheet.cells(k + 1)))
         inside = range(begin, end)

@@ -109,8 +109,7 @@ def learn_tree(
     if method == "floods":
         chosen = likeliest_forest(evidence)
     else:
-        seen = readings.present.astype(np.float32)
-        require_one_piece(readings, seen @ seen.T > 0, "they are never observed together")
+        require_one_piece(readings, readings.shared > 0, "they are never observed together")
         chosen = correlation_tree(readings.values)
     if method == "qtree" and subsamples:
         centroid, stability, level = tuned_qtree(readings, subsamples, generator, progress)
@@ -125,7 +124,7 @@ def learn_tree(
     found = {"confidence": evidence.confidence(places)}
     if stability is not None:
         found["stability"] = stability[*places.T]
-    return fitted(events, readings, river, years, level, None, record, **found)
+    return fitted(events, readings, river, years, level, None, record=record, **found)
 
 # %% ../../nbs/34_hidden_river.ipynb #08b364bf
 def fit_river(data: Table, river: Graph, *, years: float | None = None) -> RiverFit:
