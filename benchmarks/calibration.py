@@ -116,6 +116,7 @@ def left_out_edges(scored: list[Case], everything: list[Case]) -> pd.DataFrame:
         chosen = likeliest_forest(case.evidence, theta)
         found = {k: case.evidence.chances(k * theta)[chosen] for k in SHARPNESSES} | {
             "slack": case.evidence.slack(np.argwhere(chosen)),
+            "most": case.evidence.most(np.argwhere(chosen)),
             "right": case.truth[chosen],
         }
         expected.setdefault(name, {})[kind] = expected_right(case.evidence, theta)
@@ -151,7 +152,7 @@ def with_confidence(edges: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame
         confidence(part, *ceiling_settings(training[training["basin"] != basin]))
         for basin, part in edges.groupby("basin")
     )
-    return edges.assign(confidence=pd.concat(parts))
+    return edges.assign(confidence=pd.concat(parts).clip(upper=edges["most"]))
 
 
 def summary(edges: pd.DataFrame) -> pd.Series:

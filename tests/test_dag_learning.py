@@ -263,3 +263,8 @@ def test_times_on_different_days_are_refused_with_advice_that_works(step, recwar
         mlbn.learn_dag(table)
     assert set(mlbn.learn_dag(table.sub(start, axis=0)).edges) == set(WEIGHTS)
     assert not recwarn
+
+
+def test_a_duration_among_numbers_is_refused_with_its_conversion():
+    with pytest.raises(ValueError, match=r"'a'.*total_seconds"):
+        mlbn.learn_dag(X.assign(a=pd.to_timedelta(X["a"], "s")))

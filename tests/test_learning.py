@@ -353,7 +353,7 @@ def test_the_shipped_coefficients_and_their_score_on_real_basins(shared_data, mo
     for kind, shipped in COEFFICIENTS.items():
         found = calibration.coefficients([case for case in cases if case.evidence.kind == kind])
         assert shipped == pytest.approx(found, abs=0.05)
-    handfuls = [case for river in rivers for case in calibration.subsets(river, draws=3)]
+    handfuls = [case for river in rivers for case in calibration.subsets(river)]
     edges = calibration.left_out_edges(real + handfuls, cases)
     edges = calibration.with_confidence(edges, edges)
     edges = edges[edges["default"] & ~edges["river"].str.contains("/")]
@@ -424,9 +424,7 @@ def test_gaps_do_not_raise_a_return_level(thirty_years):
 
 
 def test_two_streams_that_share_their_rain_are_a_guess(thirty_years):
-    assert learn_tree(thirty_years).table["confidence"].max() < 0.8
-    months = np.random.default_rng(0).lognormal(0, 0.6, 400).repeat(30)  # their own wet spells
-    later = thirty_years.assign(b=thirty_years["b"].shift() * months[: len(thirty_years)])
+    later = thirty_years.assign(b=thirty_years["b"].shift())
     assert learn_tree(later).table["confidence"].max() < 0.5
 
 

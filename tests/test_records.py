@@ -384,3 +384,10 @@ def test_a_file_for_each_gauge_and_year(tmp_path):
         for year, part in FLOWS[name].rename("flow").groupby(DAYS.year):
             part.to_csv(tmp_path / f"{name}_{year}.csv")
     same(read_table(tmp_path))
+
+
+def test_a_files_name_may_occur_in_the_common_heading(tmp_path):
+    numbered = FLOWS.set_axis(["1", "2", "3"], axis=1)
+    for name in numbered:
+        numbered[name].rename("Q_m3s").to_csv(tmp_path / f"{name}.csv")
+    same(read_table(tmp_path), numbered)

@@ -69,6 +69,8 @@ def checked_table(data: Table, *, gauges: int = 2, events: int = MIN_EVENTS) -> 
 
 def _numbers(name: Node, column: pd.Series) -> Array:
     advice = "if it labels the rows, make it the index, or read the file with read_table"
+    if column.dtype.kind == "m":
+        advice = "beside columns of numbers, give it in seconds, with .dt.total_seconds()"
     if column.dtype.kind in "mMc":
         raise ValueError(f"column {name!r} holds {column.dtype}, not readings; {advice}")
     if column.dtype.kind not in "fiub":

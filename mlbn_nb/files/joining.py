@@ -41,7 +41,9 @@ def _stems(parts: list[Part]) -> list[str]:
 
 def _require_one_quantity(parts: list[Part], stations: list[str], ask: Request) -> None:
     """Stop unless the parts have one heading, but for the station's name or its series' number."""
-    kinds = [[x.replace(s, "") for x in p.names] for p, s in zip(parts, stations, strict=True)]
+    kinds = [part.names for part in parts]
+    if any(each != kinds[0] for each in kinds):
+        kinds = [[x.replace(s, "") for x in p.names] for p, s in zip(parts, stations, strict=True)]
     if len({re.match(r"\d*", x[0])[0] for x in kinds}) > max(1, 0.75 * len(set(stations))):  # type: ignore[index]
         kinds = [[x.lstrip("0123456789") for x in each] for each in kinds]
     found = [*dict.fromkeys(x for each in kinds for x in each if x)]

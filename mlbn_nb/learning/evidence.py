@@ -62,10 +62,15 @@ class Evidence:
         slack = np.fmin.reduce([x.median() - x.quantile(0.01) for x in ratios])
         return np.asarray(np.nan_to_num(slack))
 
+    def most(self, pairs: Array) -> Array:
+        """The most confidence that those edges can have, given how few gauges there are."""
+        gauges = 1 + self.possible.sum(axis=1)[pairs[:, 0]].clip(1)
+        return np.asarray(1 - 1.3 / gauges if self.kind == "record" else np.ones(len(pairs)))
+
     def confidence(self, pairs: Array) -> Array:
         """The probability that each of those edges is a true one."""
         chances = self.chances(SHARPNESS * COEFFICIENTS[self.kind])[*pairs.T]
-        return np.asarray(np.minimum(chances, ceiling(self.slack(pairs))))
+        return np.asarray(np.min([chances, ceiling(self.slack(pairs)), self.most(pairs)], axis=0))
 
 
 def ceiling(slack: Array, half_sure: float = HALF_SURE) -> Array:
