@@ -9,6 +9,8 @@ from real_rivers import River, rivers, show
 from scipy import stats
 
 import mlbn_nb as mlbn
+from mlbn_nb.floods.forecasts import Forecaster
+from mlbn_nb.joint_extremes import at_level
 
 
 def annual_maxima(table: pd.DataFrame) -> pd.DataFrame:
@@ -71,6 +73,26 @@ def dependence(fit: mlbn.RiverFit) -> dict[str, float]:
     }
 
 
+def rare_dependence(fit: mlbn.RiverFit) -> dict[str, float]:
+    """The mean share of common floods at high levels. Each half of the events predicts the other."""
+    events, found = fit.events, {"Fading": fit.fading}
+    if len(events) < 400:
+        return found
+    halves = events[: len(events) // 2], events[len(events) // 2 :]
+    fits = [mlbn.learn_tree(half.loc[:, half.nunique() > 1]) for half in halves]
+    for level in 0.98, 0.99:
+        rows = []
+        for half, unseen in zip(fits, halves[::-1], strict=True):
+            both = [g for g in half.events if unseen[g].nunique() > 1]
+            seen = mlbn.empirical_tail_dependence(unseen[both], level)
+            model = half.tail_dependence(level), half.tail_dependence().map(at_level, level=level)
+            known = seen.notna().to_numpy() & ~np.eye(len(both), dtype=bool)
+            rows.append([chi.loc[both, both].to_numpy()[known].mean() for chi in (seen, *model)])
+        names = (f"{name} at {level}" for name in ("Unseen", "Model", "Without fading"))
+        found |= dict(zip(names, np.mean(rows, axis=0), strict=True))
+    return found
+
+
 def regression(logs: pd.DataFrame, gauge: str, event: pd.Series) -> np.ndarray:
     """The 5%, 50% and 95% quantiles from least squares on the five most correlated gauges."""
     near = logs.corrwith(logs[gauge])[event.dropna().index].drop(gauge).nlargest(5).index.tolist()
@@ -107,6 +129,23 @@ def forecasts(events: pd.DataFrame) -> dict[str, float]:
     return dict(sorted(found.items()))
 
 
+def record_forecasts(events: pd.DataFrame) -> pd.DataFrame:
+    """Each gauge in its own largest flood and in its closest neighbour's, which were left out."""
+    floor, rows = events[events > 0].min() / 2, []
+    logs, values = np.log(events.clip(floor, axis=1)), events.to_numpy()
+    for i, gauge in enumerate(events):
+        neighbour = logs.corrwith(logs[gauge]).drop(gauge).idxmax()
+        for whose, picker in ("Its own record", gauge), ("Its neighbour's record", neighbour):
+            k = events[picker].where(events[gauge].notna()).argmax()
+            forecaster = Forecaster(np.delete(values, k, axis=0).T)
+            ours = forecaster.quantiles(i, values[k], np.array([0.05, 0.5, 0.95]))
+            theirs = regression(logs.iloc[np.arange(len(logs)) != k], gauge, logs.iloc[k])
+            for method, found in ("ours", np.log(ours.clip(floor[gauge]))), ("regression", theirs):
+                error = logs[gauge].iloc[k] - found
+                rows.append((f"{whose}, {method}", error[0] < -1e-9, error[1] > 0, error[2] > 0))
+    return pd.DataFrame(rows, columns=["Flood", "Below", "Above the median", "Above"])
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     real = rivers(folder)
@@ -116,4 +155,7 @@ if __name__ == "__main__":
     fits = {river.name: mlbn.learn_tree(river.table, progress=False) for river in real}
     show(pd.DataFrame({river.name: levels(fits[river.name], river.table) for river in real}).T)
     show(pd.DataFrame({name: dependence(fit) for name, fit in fits.items()}).T)
+    show(pd.DataFrame({name: rare_dependence(fit) for name, fit in fits.items()}).T)
     show(pd.DataFrame({name: forecasts(fit.events) for name, fit in fits.items()}).T)
+    records = pd.concat(record_forecasts(fit.events) for fit in fits.values()).groupby("Flood")
+    show(records.mean().assign(Gauges=records.size()))

@@ -17,10 +17,9 @@ from mlbn_nb.events import as_events
 from mlbn_nb.events.readings import Readings
 from mlbn_nb.learning.evidence import (
     Evidence,
+    both_ways,
     ceiling,
     expected_right,
-    from_events,
-    from_record,
     likeliest_forest,
     record_flows,
 )
@@ -44,9 +43,8 @@ def cases(river: River) -> list[Case]:
     """A river as events and, if it is a record, as that too."""
     events, record = as_events(river.table)
     readings = Readings(events)
-    found = [from_events(readings, events.index.dtype.kind == "M")]
-    if record is not None:
-        found.append(from_record(record_flows(record[readings.gauges])))
+    flows = None if record is None else record_flows(record[readings.gauges])
+    found = both_ways(readings, events.index.dtype.kind == "M", flows)
     truth = np.array(
         [[river.truth.has_edge(j, i) for i in readings.gauges] for j in readings.gauges]
     )

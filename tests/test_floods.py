@@ -77,6 +77,38 @@ def test_simulated_events_are_like_the_data(kind):
     )
 
 
+@pytest.mark.parametrize("level", [0.99, 0.999])
+def test_rare_joint_floods_fade_as_gaussian_ones_do(level):
+    law = stats.multivariate_normal(cov=[[1, 0.7], [0.7, 1]], seed=0)
+    fit = fit_river(pd.DataFrame(law.rvs(50_000)), DAG(nodes=[0, 1]))
+    exact = law.cdf([stats.norm.isf(level)] * 2) / (1 - level)
+    assert fit.tail_dependence(level).loc[0, 1] == pytest.approx(exact, abs=0.04)
+    assert fit.tail_dependence().loc[0, 1] > exact + 0.08
+
+
+def test_rare_joint_floods_of_a_max_linear_network_do_not_fade():
+    fit = fit_river(NET.sample(50_000, rng=0), NET)
+    assert np.allclose(fit.tail_dependence(0.9999), tail_dependence(NET), atol=0.04)
+
+
+def test_a_forecast_adds_tributaries_that_never_flooded_together():
+    rng = np.random.default_rng(0)
+    events = pd.DataFrame(rng.lognormal(0, 1, (1000, 2)), columns=["left", "right"])
+    events["below"] = events.sum(axis=1) * rng.lognormal(0, 0.03, 1000)
+    low, _, high = learn_tree(events).explain({"left": 40, "right": 3}, n=1).forecast("below")
+    assert 36 < low < 43 < high < 50
+
+
+def test_the_edges_from_water_levels_do_not_depend_on_the_datum():
+    made_up = simulate_river(12, 500, rng=1)
+    depths = (made_up.events / made_up.events.mean()) ** 0.5
+    low, high = (learn_tree(depths + datum).table for datum in (5, np.arange(12) * 30 + 100))
+    pd.testing.assert_frame_equal(low, high)
+    true = set(made_up.river.edges)
+    from_flows = len(true & set(learn_tree(made_up.events).edges))
+    assert len(true & set(zip(low["source"], low["target"], strict=True))) >= from_flows - 1
+
+
 @pytest.fixture(scope="module")
 def humid():
     return learn_tree(simulate_river(6, 1500, rng=0).events, years=50)
@@ -125,7 +157,7 @@ def test_very_rare_and_certain_exceedances(humid):
     rare = humid.return_levels(10_000)["estimate"]
     each = -np.log1p(-1e-4) * 50 / 1500
     assert humid.exceedance(rare[:1]) == pytest.approx(each)
-    assert each / 100 < humid.exceedance(rare, "all") < each < humid.exceedance(rare) < 6 * each
+    assert each**2 < humid.exceedance(rare, "all") < each < humid.exceedance(rare) < 6 * each
     assert humid.exceedance({"G1": -5, "G2": -5}, "all") == pytest.approx(1, abs=1e-3)
     assert humid.exceedance({"G1": -5, "G2": 1e9}) == 1
 

@@ -18,8 +18,8 @@ from .codes import missing_codes
 from ..graph import DAG, Graph, as_dag
 
 # %% auto #0
-__all__ = ['MIN_EVENTS', 'Table', 'checked_table', 'graph_on', 'fraction', 'origins', 'Readings', 'ranks', 'normal_scores',
-           'correlations', 'known_correlations', 'positive_definite']
+__all__ = ['MIN_EVENTS', 'Table', 'checked_table', 'graph_on', 'fraction', 'origins', 'as_flows', 'Readings', 'ranks',
+           'normal_scores', 'correlations', 'known_correlations', 'positive_definite']
 
 # %% ../../nbs/appendix/events/readings.ipynb #ee876aba
 MIN_EVENTS, _EPOCH = 10, pd.Timestamp("1970")
@@ -125,6 +125,17 @@ def fraction(value: Any, what: str) -> float:
 def origins(values: Array) -> Array:
     """The zero from which each row of readings is measured, as a column."""
     return np.array([[min(0, np.nanquantile(x, 0.1)) if (x < 0).any() else 0.0] for x in values])
+
+
+def as_flows(values: Array) -> Array:
+    """Rows of readings measured from their origins, with water levels turned into rough flows."""
+    heights = values - origins(values)
+    table = pd.DataFrame(heights.T)
+    least, mean = table.min().to_numpy()[:, None], table.mean().to_numpy()[:, None]
+    high = pd.Series(table.min() / table.mean())
+    level = ((high > 2 / 3) | (high.median() > 1 / 2)).to_numpy() & (mean > least)[:, 0]
+    heights[level] = ((heights - least)[level] / (mean - least)[level] + 0.5) ** 2
+    return np.asarray(heights)
 
 
 class Readings:

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.optimize import nnls
 from scipy.special import stdtrit
 
 from ..core.checks import Array
@@ -45,13 +46,26 @@ class Forecaster:
                 rows, R = shared, R - np.outer(R[k], R[k]) / R[k, k]
         return chosen, rows
 
+    def _sums(self, i: int, chosen: list[int], rows: Array, now: Array) -> Array:
+        """The score of the best sum of the `chosen` gauges in each of the `rows`, less that now."""
+        scores = np.vstack([self.scores[:, [*chosen, i]][rows], now[[*chosen, i]]])
+        flows = np.sinh(scores * self.spread[[*chosen, i]] + self.centre[[*chosen, i]])
+        parts, total = np.c_[flows[:, :-1], np.ones(len(flows))], flows[:-1, -1]
+        size = abs(total) + abs(parts[:-1]).mean(axis=1) + 10
+        sums = np.arcsinh(parts @ nnls(parts[:-1] / size[:, None], total / size, maxiter=1000)[0])
+        return np.asarray((sums[:-1] - sums[-1]) / self.spread[i])
+
     def quantiles(self, i: int, readings: Array, shares: Array) -> Array:
         """Quantiles of gauge i, given the `readings` of the others, which may be NaN."""
         now = (np.arcsinh((readings - self.origin) / self.unit) - self.centre) / self.spread
         chosen, rows = self._regressors(i, ~np.isnan(now))
         y, n = self.scores[rows, i], int(rows.sum())
-        X = np.c_[np.ones(n), self.scores[:, chosen][rows] - now[chosen]]
-        slopes = np.diag([0.0] + [1.0] * len(chosen))  # the intercept, the forecast, is not shrunk
+        X = np.c_[
+            np.ones(n), self.scores[:, chosen][rows] - now[chosen], self._sums(i, chosen, rows, now)
+        ]
+        slopes = np.diag(
+            np.arange(X.shape[1]).clip(max=1)
+        )  # the intercept, the forecast, is not shrunk
         first = np.linalg.solve(X.T @ X + 0.01 * n * slopes, X.T @ y)
         distance = abs(X[:, 1:] @ first[1:]).round(9)
         rank = np.sort(distance).searchsorted(distance) / (3 * n**0.5)

@@ -95,7 +95,7 @@ def in_the_limit(seen: Array, level: float) -> Array:
 # %% ../../nbs/32_joint_extremes.ipynb #344ccdc5
 @runtime_checkable
 class _Fit(Protocol):
-    def tail_dependence(self) -> pd.DataFrame: ...
+    def tail_dependence(self, level: float) -> pd.DataFrame: ...
 
 
 Model: TypeAlias = "Graph | _Fit"
@@ -108,8 +108,11 @@ def beside_model(data: Table, model: Model | None, level: float) -> dict[str, pd
     if model is not None:
         net, gauges = getattr(model, "network", model), found["Data"].columns
         graph_on(gauges.tolist(), net)
-        chi = model.tail_dependence() if isinstance(model, _Fit) else tail_dependence(net)
-        found["Model"] = frame(at_level(chi.loc[gauges, gauges].to_numpy(), level), gauges, gauges)
+        if isinstance(model, _Fit):
+            found["Model"] = model.tail_dependence(level).loc[gauges, gauges]
+        else:
+            chi = tail_dependence(net).loc[gauges, gauges].to_numpy()
+            found["Model"] = frame(at_level(chi, level), gauges, gauges)
     return found
 
 

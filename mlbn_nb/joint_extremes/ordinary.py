@@ -9,15 +9,13 @@ import numpy as np
 
 from ..core.checks import Array
 from ..events.readings import known_correlations, normal_scores, positive_definite, ranks
+from .storms import TAIL
 from ..tropical import tropical_matmul
 
 # %% auto #0
-__all__ = ['TAIL', 'recorded_chances', 'analogues', 'reordered']
+__all__ = ['recorded_chances', 'analogues', 'reordered']
 
 # %% ../../nbs/appendix/joint_extremes/ordinary.ipynb #67bde591
-TAIL = 0.05  # a reading with a smaller chance of being passed is a flood
-
-
 def recorded_chances(values: Array) -> Array:
     """For each event and gauge, the share of higher readings; from a row for each gauge."""
     scores = normal_scores(values[:, ~np.isnan(values).all(axis=0)])

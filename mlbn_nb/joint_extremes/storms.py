@@ -5,21 +5,25 @@
 # %% ../../nbs/appendix/joint_extremes/storms.ipynb #e3001c90
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr
 
 from ..core.checks import Array
+from ..core.runtime import cached_property
+from . import at_level
 from ..tropical import tropical_matmul
 
 # %% auto #0
-__all__ = ['smooth_step', 'StormModel']
+__all__ = ['TAIL', 'smooth_step', 'StormModel']
 
 # %% ../../nbs/appendix/joint_extremes/storms.ipynb #c8f83b8f
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(21)
 _LOG_Y = np.linspace(-8, 45, 5000)
 _DRAWS = 40_000
+TAIL = 0.05  # a reading with a smaller chance of being passed is a flood
 
 
 def smooth_step(log_ratio: Array, noise: float) -> Array:
@@ -27,12 +31,17 @@ def smooth_step(log_ratio: Array, noise: float) -> Array:
     return np.asarray(ndtr(log_ratio / (noise * 2**0.5) - noise / 2**0.5))
 
 
+def _flows(shocks: Array, shares: Array) -> Array:
+    return np.asarray(tropical_matmul(shocks, np.ascontiguousarray(shares.T)))
+
+
 @dataclass(frozen=True, eq=False)
 class StormModel:
-    """The `shares` of each source (a column) in each gauge (a row), and the `noise` tau."""
+    """The `shares` of each source (a column) in each gauge (a row), and `noise` and `fading`."""
 
     shares: Array
     noise: float
+    fading: float = 0.0
 
     def _log_chances(self) -> Array:
         """log P(Y > y) at each point of `_LOG_Y`."""
@@ -41,19 +50,34 @@ class StormModel:
 
     def _readings(self, shocks: Array, shares: Array, rng: np.random.Generator) -> Array:
         """log Y, with a row for each row of shocks."""
-        X = tropical_matmul(shocks, np.ascontiguousarray(shares.T))
+        X = _flows(shocks, shares)
         return np.asarray(np.log(X) + self.noise * rng.standard_normal(X.shape))
 
     def sample(self, n: int, rng: np.random.Generator) -> Array:
         """For each of `n` events and each gauge, the chance of a higher reading."""
-        log_y, sources = np.empty((n, len(self.shares))), self.shares.shape[1]
-        for block in np.split(log_y, range(8192, n, 8192)) if n else ():
-            shocks = 1 / rng.standard_exponential((len(block), sources))
-            block[:] = self._readings(shocks, self.shares, rng)
-        return np.asarray(np.exp(np.interp(log_y, _LOG_Y, self._log_chances())))
+        depths, table = np.empty((n, len(self.shares))), math.log(TAIL) - self._log_chances()
+        for block in np.split(depths, range(8192, n, 8192)) if n else ():
+            shocks, second = 1 / rng.standard_exponential((2, len(block), self.shares.shape[1]))
+            block[:] = np.interp(self._readings(shocks, self.shares, rng), _LOG_Y, table)
+            if self.fading:
+                most = 1 / (self.fading * _flows(second, self.shares))
+                np.minimum(block / (1 - self.fading), most, out=block, where=block > 0)
+        return np.asarray(TAIL * np.exp(-depths))
 
+    @cached_property
+    def _common(self) -> Array:
+        """The tail dependence without noise or fading."""
+        return np.array([np.minimum(own, self.shares).sum(axis=1) for own in self.shares])
+
+    def at_level(self, level: float, fading: float) -> Array:
+        """The share of floods above a quantile that each two gauges have in common."""
+        kept = min((1 - level) / TAIL, 1) ** fading
+        seen = at_level(self.tail_dependence, 1 - (1 - level) / kept)
+        return np.asarray(seen * kept ** (1 - self._common))
+
+    @cached_property
     def tail_dependence(self) -> Array:
-        """The matrix chi."""
+        """The matrix chi, without fading."""
         half = np.empty((len(self.shares),) * 2)
         with np.errstate(divide="ignore"):
             for row, own in zip(half, self.shares, strict=True):
@@ -65,7 +89,9 @@ class StormModel:
         """The chance that any, or `every`, gauge passes a limit that it passes with its chance."""
         shares, rng = self.shares[gauges], np.random.default_rng(0)
         shares = shares[:, shares.any(axis=0)]
-        limits = np.interp(-np.log(chances), -self._log_chances(), _LOG_Y)
+        faded = self.fading * np.log(TAIL / chances).clip(0)  # what the second draw must supply
+        first = chances * np.exp(faded)
+        limits = np.interp(-np.log(first), -self._log_chances(), _LOG_Y)
         picks = np.eye(len(gauges))[chances.argmin()] if every else chances / chances.sum()
         chosen, events = rng.choice(len(gauges), _DRAWS, p=picks), np.arange(_DRAWS)
         errors = self.noise * rng.standard_normal(_DRAWS)
@@ -75,12 +101,16 @@ class StormModel:
         waits = rng.standard_exponential(own.shape)
         waits[events, (own / rng.standard_exponential(own.shape)).argmax(axis=1)] = 0
         passed = self._readings(1 / (waits + own * E), shares, rng) > limits
+        if not every and faded.any():
+            second = 1 / (own * faded[chosen, None] + rng.standard_exponential(own.shape))
+            passed &= _flows(second, shares) * faded < 1
         passed[events, chosen] = True
         if every:  # the gauges are positively associated, so the product is a lower bound
-            return float(
-                max(chances.min() * np.average(passed.all(axis=1), weights=weights), chances.prod())
+            chance = max(
+                first.min() * np.average(passed.all(axis=1), weights=weights), first.prod()
             )
+            return float(chance * np.exp(-(shares * faded[:, None]).max(axis=0).sum()))
         estimate = chances.sum() * np.average(
-            1 / passed.sum(axis=1), weights=weights / chances[chosen]
+            1 / passed.sum(axis=1), weights=weights / first[chosen]
         )
         return float(np.clip(estimate, chances.max(), 1))

@@ -17,7 +17,7 @@ from ..drawing.views import View
 from ..events.readings import Readings, ranks
 from ..floods.forecasts import Forecaster
 from ..graph import DAG
-from ..joint_extremes import at_level, flood_overlap, plot_pairs
+from ..joint_extremes import flood_overlap, plot_pairs
 from .evidence import record_flows, weigh
 from .extremes import Extremes
 
@@ -107,8 +107,7 @@ def diagnose(fit: Extremes, events: pd.DataFrame | None, record: pd.DataFrame | 
         title="Sizes, a line for each gauge", xlabel="once in so many events", ylabel="in the model"
     )
 
-    model = at_level(fit.tail_dependence().to_numpy(), 0.95)
-    errors = plot_pairs(pairs, flood_overlap(values, 0.95), model)
+    errors = plot_pairs(pairs, flood_overlap(values, 0.95), fit.tail_dependence(0.95))
     halves = flood_overlap(values[:, ::2], 0.95) - flood_overlap(values[:, 1::2], 0.95)
     by_chance = _size(halves[np.triu_indices(len(own), 1)]) / 2
     pairs.set_title("Tail dependence at 95%")

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.checks import Array
-from ..events.readings import Readings, origins
+from ..events.readings import Readings, as_flows
 from ..events.records import DAY, HOUR, regular, time_step
 from .arborescence import adjacency, minimum_arborescence
 from .edge_costs import edge_costs
@@ -21,7 +21,7 @@ from .routing import routing_evidence
 
 # %% auto #0
 __all__ = ['COEFFICIENTS', 'HALF_SURE', 'SHARPNESS', 'FEWEST_STEPS', 'MOST_STEPS', 'Evidence', 'ceiling', 'from_events',
-           'record_flows', 'from_record', 'likeliest_forest', 'expected_right', 'weigh', 'from_half']
+           'record_flows', 'from_record', 'likeliest_forest', 'expected_right', 'both_ways', 'weigh', 'from_half']
 
 # %% ../../nbs/appendix/learning/evidence.ipynb #9eaeadf3
 COEFFICIENTS = {
@@ -40,6 +40,7 @@ class Evidence:
     terms: Array
     possible: Array
     heights: Array
+    in_time: bool = False  # whether the heights are a record
 
     def scores(self, coefficients: Array | None = None) -> Array:
         """The score of each j -> i, which is -inf if it is not possible."""
@@ -53,11 +54,10 @@ class Evidence:
     def slack(self, pairs: Array) -> Array:
         """The slack of some edges, given as rows (j, i)."""
         flows = pd.DataFrame(self.heights.T)
-        flows -= (flows.min() - (flows.mean() - flows.min()) / 2).clip(0)
         logs = np.log(flows / flows.mean() + 0.02)
         logs /= logs.std()
         source, target = (logs[ends].set_axis(range(len(ends)), axis=1) for ends in pairs.T)
-        delays = (0, 1) if self.kind == "record" else (0,)
+        delays = (0, 1) if self.in_time else (0,)
         ratios = (target - source.shift(delay) for delay in delays)
         slack = np.fmin.reduce([x.median() - x.quantile(0.01) for x in ratios])
         return np.asarray(np.nan_to_num(slack))
@@ -65,7 +65,7 @@ class Evidence:
     def most(self, pairs: Array) -> Array:
         """The most confidence that those edges can have, given how few gauges there are."""
         gauges = 1 + self.possible.sum(axis=1)[pairs[:, 0]].clip(1)
-        return np.asarray(1 - 1.3 / gauges if self.kind == "record" else np.ones(len(pairs)))
+        return np.asarray(1 - 1.3 / gauges if self.in_time else np.ones(len(pairs)))
 
     def confidence(self, pairs: Array) -> Array:
         """The probability that each of those edges is a true one."""
@@ -90,28 +90,30 @@ def from_events(readings: Readings, in_order: bool, progress: bool = False) -> E
     """The evidence in a table of events, which may be `in_order` of time."""
     basin = event_basins(readings.values, in_order)
     costs = np.nan_to_num(edge_costs(readings, readings.present, progress), posinf=0)
-    return Evidence("events", costs[None], _possible(readings.values, basin), readings.heights)
+    return Evidence(
+        "events", costs[None], _possible(readings.values, basin), as_flows(readings.values).clip(0)
+    )
 
 # %% ../../nbs/appendix/learning/evidence.ipynb #19e18a87
 FEWEST_STEPS, MOST_STEPS = 60, 100_000
 
 
 def record_flows(record: pd.DataFrame) -> list[pd.DataFrame]:
-    """The record, evenly spaced and measured from its origins, at each useful time step."""
+    """The record, evenly spaced and `as_flows`, at each useful time step."""
     own = max(time_step(column.dropna().index) for _, column in record.items())
     step = max(time_step(record.index), min(own, DAY))
     span, scales = record.index[-1] - record.index[0], {step, max(step, HOUR), max(step, DAY)}
     steps = [each for each in sorted(scales) if FEWEST_STEPS <= span / each <= MOST_STEPS]
     steps = steps or [max(step, DAY) if span / step > MOST_STEPS else step]
-    tables = (regular(record, each) for each in steps)
-    return [table - origins(table.to_numpy().T)[:, 0] for table in tables]
+    flows = pd.DataFrame(as_flows(record.to_numpy().T).T, record.index)
+    return [regular(flows, each) for each in steps]
 
 
 def from_record(flows: list[pd.DataFrame]) -> Evidence:
     """The evidence in a record, given as its `record_flows`."""
     basin, rows = record_basins(flows[-1]), [table.to_numpy().T for table in flows]
     terms = np.mean([routing_evidence(values) for values in rows], axis=0)
-    return Evidence("record", terms, _possible(rows[0], basin), rows[-1].clip(0))
+    return Evidence("record", terms, _possible(rows[0], basin), rows[-1].clip(0), True)
 
 # %% ../../nbs/appendix/learning/evidence.ipynb #fd2102b7
 def likeliest_forest(evidence: Evidence, coefficients: Array | None = None) -> Array:
@@ -124,16 +126,23 @@ def expected_right(evidence: Evidence, coefficients: Array | None = None) -> flo
     return float(evidence.chances(coefficients)[likeliest_forest(evidence, coefficients)].sum())
 
 
+def both_ways(
+    readings: Readings, in_order: bool, flows: list[pd.DataFrame] | None, progress: bool = False
+) -> list[Evidence]:
+    """The evidence in a record's `flows`, if there are any, and that in its events."""
+    events = from_events(readings, in_order, progress)
+    if not flows:
+        return [events]
+    record = from_record(flows)  # it says best which gauges are related, and gives the slack
+    possible = events.possible & record.possible
+    return [record, replace(record, kind="events", terms=events.terms, possible=possible)]
+
+
 def weigh(
     readings: Readings, in_order: bool, flows: list[pd.DataFrame] | None, progress: bool = False
 ) -> Evidence:
-    """The surer of the evidence in the events and that in their record's `flows`, if any."""
-    evidence = from_events(readings, in_order, progress)
-    if not flows:
-        return evidence
-    in_time = from_record(flows)  # only it can say which gauges are related
-    evidence = replace(evidence, possible=evidence.possible & in_time.possible)
-    return max(in_time, evidence, key=expected_right)
+    """The surer of those."""
+    return max(both_ways(readings, in_order, flows, progress), key=expected_right)
 
 # %% ../../nbs/appendix/learning/evidence.ipynb #9bed50d6
 def from_half(

@@ -29,8 +29,8 @@ from ..events.margins import SHORTEST_RECORD, Margin
 from ..events.readings import fraction
 from ..events.records import are_annual_maxima
 from ..graph import node_values
-from ..joint_extremes.ordinary import TAIL, recorded_chances, reordered
-from ..joint_extremes.storms import StormModel
+from ..joint_extremes.ordinary import recorded_chances, reordered
+from ..joint_extremes.storms import TAIL, StormModel
 from ..minimum_ratios.estimate import Estimate
 
 FEWEST_DRAWS, COUNTED = 2000, 50_000  # the events that are reordered together, and counted
@@ -162,6 +162,11 @@ class Extremes(_Sizes):
         return self._model.noise
 
     @property
+    def fading(self) -> float:
+        """How fast dependence weakens beyond the 95% level: 0 in a max-linear law, and below 1."""
+        return self._model.fading
+
+    @property
     def storms(self) -> pd.DataFrame:
         """The share of each gauge's floods (a row) that each hidden storm (a column) brings."""
         shares = self._model.shares[:, len(self.network) :]
@@ -289,14 +294,25 @@ class Extremes(_Sizes):
         least, most = (0, chances.min()) if every else (chances.max(), min(1, chances.sum()))
         return float(np.clip(chance, least, most))
 
-    def tail_dependence(self) -> pd.DataFrame:
+    def tail_dependence(self, level: float | None = None) -> pd.DataFrame:
         """Compute the model's tail dependence, with its storms and noise.
+
+        Parameters
+        ----------
+        level : float, optional
+            The quantile above which a reading is a flood. The model is meant for 0.95 and above.
 
         Returns
         -------
         DataFrame
-            For each two gauges, the chance that one is extreme given that the other is, in the
-            limit of rare extremes.
+            For each two gauges, the chance that one passes its quantile given that the other
+            does. Without a level it is the network's coefficient: the limit of that chance if
+            there were no ``fading``.
+
+        Raises
+        ------
+        ValueError
+            If the level is not from 0 to below 1.
 
         References
         ----------
@@ -310,4 +326,7 @@ class Extremes(_Sizes):
         >>> float(fit.tail_dependence().loc["a", "b"].round(1))
         0.5
         """
-        return frame(self._model.tail_dependence(), self.network.nodes, self.network.nodes)
+        chi = self._model.tail_dependence.copy()
+        if level is not None:
+            chi = self._model.at_level(fraction(level, "level"), self.fading)
+        return frame(chi, self.network.nodes, self.network.nodes)

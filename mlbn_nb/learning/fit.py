@@ -25,6 +25,7 @@ from ..floods import Flood, explain_flood
 from ..floods.forecasts import Forecaster
 from ..graph import DAG
 from ..joint_extremes import flood_overlap, in_the_limit
+from ..joint_extremes.fading import with_fading
 from ..joint_extremes.loadings import MOST_INHERITED, fit_noise, fit_storms, fit_weights
 from ..joint_extremes.storms import StormModel
 from .diagnosis import Diagnosis, diagnose
@@ -280,5 +281,7 @@ def fitted(
         Margin(x, years and years * share, in_order) for x, share in zip(seen, watched, strict=True)
     ]
     table = edge_table(network, **columns)
-    storms = StormModel(model.shares[back], noise)
+    storms = with_fading(
+        StormModel(model.shares[back], noise), values[back], "strength" not in columns
+    )
     return RiverFit(network, table, events, years, margins, storms, level, record)
