@@ -74,7 +74,7 @@ def dependence(fit: mlbn.RiverFit) -> dict[str, float]:
 
 
 def rare_dependence(fit: mlbn.RiverFit) -> dict[str, float]:
-    """The mean share of common floods at high levels. Each half of the events predicts the other."""
+    """The mean share of common floods at high levels. Each half predicts the other."""
     events, found = fit.events, {"Fading": fit.fading}
     if len(events) < 400:
         return found
