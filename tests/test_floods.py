@@ -268,6 +268,26 @@ def test_ordinary_simulated_events_are_as_dependent_as_real_ones(missing):
     assert fit.exceedance({0: 1, 1: 1, 2: 1e6}, "any") == pytest.approx(1 - both, abs=0.02)
 
 
+@pytest.mark.parametrize("below", [0.05, 0.5, 1])
+def test_levels_that_go_negative_give_the_edges_of_any_other_datum(below):
+    depths = simulate_river(8, 500, rng=1).events ** 0.5
+    sunk = learn_tree(depths - depths.quantile(below)).table
+    pd.testing.assert_frame_equal(sunk, learn_tree(depths + 1000).table)
+
+
+def test_the_forecast_of_a_negative_level_is_about_as_narrow_as_its_error():
+    rng = np.random.default_rng(0)
+    upper = rng.gamma(4, size=1000) - 10
+    levels = pd.DataFrame({"upper": upper, "lower": upper + rng.normal(0, 0.2, 1000)})
+    low, _, high = learn_tree(levels).explain({"upper": 0}, n=1).forecast("lower")
+    assert low < 0 < high and high - low < 2 * (2 * 1.645 * 0.2)
+
+
+def test_thousands_of_max_linear_events_hardly_fade():
+    net = MaxLinearNetwork({(k, (k - 1) // 2): 0.8 for k in range(1, 20)})
+    assert np.mean([fit_river(net.sample(5000, rng=k), net).fading for k in range(4)]) < 0.15
+
+
 def test_a_level_above_a_datum_is_no_surer_than_a_flow():
     rng = np.random.default_rng(0)
     streams = pd.DataFrame(rng.lognormal(size=(2000, 1)) * rng.lognormal(0, 0.7, (2000, 2)))

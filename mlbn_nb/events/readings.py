@@ -18,8 +18,8 @@ from .codes import missing_codes
 from ..graph import DAG, Graph, as_dag
 
 # %% auto #0
-__all__ = ['MIN_EVENTS', 'Table', 'checked_table', 'graph_on', 'fraction', 'origins', 'as_flows', 'Readings', 'ranks',
-           'normal_scores', 'correlations', 'known_correlations', 'positive_definite']
+__all__ = ['MIN_EVENTS', 'Table', 'checked_table', 'graph_on', 'fraction', 'origins', 'level_zeros', 'as_flows', 'Readings',
+           'ranks', 'normal_scores', 'correlations', 'known_correlations', 'positive_definite']
 
 # %% ../../nbs/appendix/events/readings.ipynb #ee876aba
 MIN_EVENTS, _EPOCH = 10, pd.Timestamp("1970")
@@ -127,14 +127,22 @@ def origins(values: Array) -> Array:
     return np.array([[min(0, np.nanquantile(x, 0.1)) if (x < 0).any() else 0.0] for x in values])
 
 
+def level_zeros(values: Array) -> Array:
+    """The h0 of each row of water levels, and NaN for the other rows, as a column."""
+    least, low, high = np.nanquantile(values, [0, 0.1, 0.9], axis=1, keepdims=True)
+    mean = np.nanmean(values, axis=1, keepdims=True)
+    sunk = (least < 0) & (low - least < high - low)
+    likely = sunk | (least > abs(mean) / 2)
+    level = (sunk & (low < 0)) | (least > abs(mean) * 2 / 3) | (likely.mean() > 1 / 2)
+    return np.where(level & (mean > least), least - (mean - least) / 2, np.nan)
+
+
 def as_flows(values: Array) -> Array:
     """Rows of readings measured from their origins, with water levels turned into rough flows."""
-    heights = values - origins(values)
-    table = pd.DataFrame(heights.T)
-    least, mean = table.min().to_numpy()[:, None], table.mean().to_numpy()[:, None]
-    high = pd.Series(table.min() / table.mean())
-    level = ((high > 2 / 3) | (high.median() > 1 / 2)).to_numpy() & (mean > least)[:, 0]
-    heights[level] = ((heights - least)[level] / (mean - least)[level] + 0.5) ** 2
+    heights, zeros = values - origins(values), level_zeros(values)
+    if (level := ~np.isnan(zeros[:, 0])).any():
+        depths = (values - zeros)[level]
+        heights[level] = (1.5 * depths / np.nanmean(depths, axis=1, keepdims=True)) ** 2
     return np.asarray(heights)
 
 

@@ -10,7 +10,7 @@ from scipy.optimize import nnls
 from scipy.special import stdtrit
 
 from ..core.checks import Array
-from ..events.readings import known_correlations, origins, positive_definite
+from ..events.readings import known_correlations, level_zeros, origins, positive_definite
 
 # %% auto #0
 __all__ = ['REGRESSORS', 'DEGREES', 'Forecaster']
@@ -23,8 +23,9 @@ class Forecaster:
     """Forecasts from past events, given as a row of readings for each gauge."""
 
     def __init__(self, values: Array) -> None:
-        self.origin = origins(values)[:, 0]
-        self.least = np.where(np.nanmin(values, axis=1) < 0, -np.inf, 0)
+        zeros, negative = level_zeros(values)[:, 0], np.nanmin(values, axis=1) < 0
+        self.origin = np.where(negative & ~np.isnan(zeros), zeros, origins(values)[:, 0])
+        self.least = np.where(negative, -np.inf, 0)
         heights = abs(values - self.origin[:, None])
         self.unit = np.nanquantile(np.where(heights > 0, heights, np.nan), 0.9, axis=1) / 50
         logs = np.arcsinh((values.T - self.origin) / self.unit)

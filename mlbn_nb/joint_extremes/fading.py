@@ -14,22 +14,34 @@ from . import flood_overlap
 from .storms import TAIL, StormModel
 
 # %% auto #0
-__all__ = ['FADINGS', 'FEWEST_FLOODS', 'SPREAD', 'with_fading']
+__all__ = ['FADINGS', 'FEWEST_FLOODS', 'with_fading']
 
 # %% ../../nbs/appendix/joint_extremes/fading.ipynb #0f0986d4
-FADINGS, FEWEST_FLOODS, SPREAD = np.linspace(0, 0.9, 31), 5, 0.3
+FADINGS, FEWEST_FLOODS = np.linspace(0, 0.9, 31), 5
+
+
+def _spread(values: Array, related: Array) -> float:
+    """The standard error of the `related` pairs' mean overlap, times the root of the floods."""
+    seen = (~np.isnan(values)).astype(float)
+    flood = (values > np.nanquantile(values, 1 - TAIL, axis=1, keepdims=True)).astype(float)
+    alone = flood @ seen.T
+    pairs, floods = (related | related.T) & (alone + alone.T > 0), ((alone + alone.T) / 2).clip(1)
+    weights = pairs / floods / max(1, pairs.sum())
+    overlap = flood @ flood.T / floods
+    parts = (flood * (weights @ flood - (weights * overlap) @ seen)).sum(axis=0)
+    return max(0.03, float(np.sqrt(parts @ parts * TAIL * seen.sum(axis=1).mean())))
 
 
 def with_fading(model: StormModel, values: Array, river: bool = True) -> StormModel:
     """The model with the fading of the `values`, which have a row for each gauge."""
     related = np.triu(model.tail_dependence > 0, 1)
     events, misfits = np.mean((~np.isnan(values)).sum(axis=1)), np.zeros(len(FADINGS))
-    chance = TAIL / 2
+    chance, spread = TAIL / 2, 1.5 * _spread(values, related)
     while events * chance >= FEWEST_FLOODS:
         seen = flood_overlap(values, 1 - chance)
         if (pairs := related & ~np.isnan(seen)).any():
             errors = [(model.at_level(1 - chance, x) - seen)[pairs].mean() for x in FADINGS]
-            misfits += events * chance * (np.array(errors) / SPREAD) ** 2
+            misfits += events * chance * (np.array(errors) / spread) ** 2
         chance /= 2
     weights = np.exp((misfits.min() - misfits) / 2)
     weights[0] *= 1 if river else len(FADINGS) - 1
