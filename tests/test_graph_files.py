@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mlbn_nb.files.cells import guarded, read_name
+from mlbn_nb.files.names import guarded, read_name
 from mlbn_nb.files.graphs import read_dag
 from mlbn_nb.graph import DAG
 from mlbn_nb.model import MaxLinearNetwork

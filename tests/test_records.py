@@ -113,8 +113,9 @@ def test_a_station_with_several_readings_needs_a_choice(read):
     same(read(text, value="flow"))
     same(read(text, value="flow", columns=["Town", "Moor"]), FLOWS[["Town", "Moor"]])
     stacked = pd.concat([LONG.assign(kind="Q"), LONG.assign(kind="H", flow=LONG.flow**0.5)])
-    with pytest.raises(ValueError, match="different readings at the same time"):
+    with pytest.raises(ValueError, match=r"gauge=\['station', 'kind'\].*value='Q' or value='H'"):
         read(stacked.to_csv(index=False))
+    same(read(stacked.to_csv(index=False), value="Q"))
     table = read(stacked.to_csv(index=False), gauge=["station", "kind"], columns="Moor Q")
     assert table["Moor Q"].tolist() == FLOWS.Moor.tolist()
 
@@ -266,10 +267,8 @@ def test_the_date_of_a_revision_is_not_the_time(read):
 
 def test_what_only_seems_wide_is_refused(read):
     own_hours = LONG.assign(date=LONG.date + pd.to_timedelta(np.repeat([7, 8, 9], 400), "h"))
-    with pytest.raises(ValueError, match="gauge='station'"):
-        read(own_hours.to_csv(index=False))
-    same(read(own_hours.to_csv(index=False), gauge="station"))
-    with pytest.raises(ValueError, match="gauge='station' and time='t'"):
+    same(read(own_hours.to_csv(index=False)))
+    with pytest.raises(ValueError, match="time='t'"):
         read(
             LONG.assign(date=np.tile(range(1600, 2000), 3))
             .rename(columns={"date": "t"})
@@ -330,9 +329,7 @@ def test_levels_and_shares_are_not_gauges(read):
 
 def test_stations_that_never_overlap_are_not_one_gauge(read):
     relay = pd.concat([LONG[:200], LONG[600:800]]).to_csv(index=False)
-    with pytest.raises(ValueError, match="gauge='station'"):
-        read(relay)
-    assert read(relay, gauge="station").count().to_dict() == {"Moor": 200, "Lake": 200}
+    assert read(relay).count().to_dict() == {"Moor": 200, "Lake": 200}
     same(
         read(
             LONG[:400]
@@ -391,3 +388,45 @@ def test_a_files_name_may_occur_in_the_common_heading(tmp_path):
     for name in numbered:
         numbered[name].rename("Q_m3s").to_csv(tmp_path / f"{name}.csv")
     same(read_table(tmp_path), numbered)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"GH": 0.8 + 0.3 * FLOWS.Moor**0.45},
+        {"Rainfall (mm)": FLOWS.Lake[::-1].to_numpy()},
+        {"Total": FLOWS.sum(axis=1)},
+    ],
+)
+def test_another_quantity_beside_the_flows_needs_a_choice(read, other):
+    for flows in FLOWS, FLOWS[["Moor"]]:
+        text = flows.assign(**other).round(2).to_csv()
+        with pytest.raises(ValueError, match=r"other things.*columns=\['Moor'"):
+            read(text)
+        same(read(text, columns=list(flows)), flows)
+
+
+def test_a_water_year_is_not_the_calendar_year(read):
+    parts = [DAYS.year + (DAYS.month > 9), DAYS.month, DAYS.day]
+    with pytest.raises(ValueError, match="'WY' goes on from December to January"):
+        read(FLOWS.set_axis(parts).rename_axis(["WY", "month", "day"]).to_csv())
+
+
+def test_gauges_may_be_called_as_months_are(read):
+    months = FLOWS.set_axis(["Jan", "Mar", "May"], axis=1)
+    same(read(months.to_csv()), months)
+
+
+def test_an_end_mark_below_compact_dates(read):
+    same(read(*(lines(x, "{t:%Y%m%d} {q} 1", "DATE FLOW QUAL\n", "ZZZZ") for x in FLOWS)))
+
+
+def test_a_heading_that_is_in_every_files_name(tmp_path):
+    for name in FLOWS:
+        FLOWS[name].rename("flow").to_csv(tmp_path / f"{name}_flow.csv")
+    same(read_table(tmp_path), FLOWS.add_suffix("_flow"))
+
+
+def test_a_site_beside_undated_columns_labels_the_rows(read):
+    table = read(FLOWS.set_axis(["a", "b"] * 200).rename_axis("site").to_csv())
+    same(table, FLOWS.set_axis(["a", "b"] * 200))

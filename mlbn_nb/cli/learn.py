@@ -14,7 +14,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
-from ..files.cells import FLAG, guarded
+from ..files.cells import FLAG
+from ..files.names import guarded
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,9 +10,8 @@ import csv
 import gzip
 import re
 import shlex
-import unicodedata
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,8 +23,7 @@ from ..core.checks import Array, FilePath, one_of, whole_number
 from ..core.runtime import cached_property
 
 # %% auto #0
-__all__ = ['FLAG', 'WORKBOOKS', 'OTHER_FORMATS', 'MONTH', 'NoTable', 'option', 'Sheet', 'suffix_of', 'not_text', 'read_text',
-           'read_cells', 'guarded', 'read_name', 'twins']
+__all__ = ['FLAG', 'WORKBOOKS', 'OTHER_FORMATS', 'NoTable', 'option', 'Sheet', 'suffix_of', 'not_text', 'read_text', 'read_cells']
 
 # %% ../../nbs/appendix/files/cells.ipynb #633ae4fc
 FLAG = ContextVar("FLAG", default="")  # on the command line, how the name of an option begins
@@ -235,41 +233,3 @@ def read_cells(
         found = Sheet.of(str(path), "", "\n".join(map(str.strip, text.split("\n"))))
     found = replace(found, separator=separator)
     return _mend_quotations(found) if '"' in text else found
-
-# %% ../../nbs/appendix/files/cells.ipynb #9df8fb58
-MONTH = (
-    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
-_AT_RISK = re.compile(
-    rf"""'*(?:
-        # a formula, an error value or a truth value
-        [-=+@\#＝＋－＠\t\r].* | true | false
-        # digits that would not come back as they were typed
-      | (?![1-9]\d{{0,10}}\Z|0\Z) [($€£.]?\d [-\d\s.,:/%)]* (?:e[-+]?\d+|[ap]m)?
-        # a date with the name of a month
-      | [-\d\s./]* {MONTH} [-\s./]* \d[-\d\s.,/]* | \d+ [-\s./]* {MONTH}
-    )""",
-    re.VERBOSE | re.IGNORECASE | re.DOTALL,
-)
-
-
-def guarded(name: str) -> str:
-    """`name` as a cell that a spreadsheet neither runs nor rewrites."""
-    return "'" + name if _AT_RISK.fullmatch(name) else name
-
-
-def read_name(cell: str) -> str:
-    """The name of a gauge or a node in a cell, which `guarded` may have written."""
-    if not cell.isascii():
-        cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ")
-    return cell[1:] if cell.startswith("'") and _AT_RISK.fullmatch(cell) else cell
-
-
-def twins(names: Iterable[str]) -> Iterator[str]:
-    """The pairs of names that may be one name typed in two ways, for a message."""
-    seen: dict[str, str] = {}
-    for name in sorted(names):
-        twin = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
-        if twin != name and len(name) > 2:  # x and X are commonly meant to differ
-            yield f"{twin!r} and {name!r}"

@@ -12,14 +12,15 @@ from datetime import timezone
 import numpy as np
 import pandas as pd
 
-from .cells import MONTH
+from .names import MONTH
 
 # %% auto #0
 __all__ = ['is_date', 'read_times', 'likely_format', 'find_times']
 
 # %% ../../nbs/appendix/files/dates.ipynb #612497cf
 _CLOCK = r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:([ap])m)? ?(Z|[A-Z]{3,4}|[-+]\d\d(?::?\d\d)?)?"
-_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d{4}-\d\d|\d{8}[/T]\d{4,6}"
+_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d{4}-\d\d"
+_DAY += r"|(?:1[7-9]|2[01])\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:[/T ]?(?:\d\d){1,3})?"
 _DAY += rf"|\d\d?\.?[- /]?{MONTH}\.?[- /]?\d{{2,4}}|{MONTH}\.? \d\d?,? \d{{4}}"
 is_date = re.compile(
     rf"(?:\d\d:[\d:]+ )?(?:{_DAY})(?:(?:T|,? +){_CLOCK})?", re.IGNORECASE
@@ -125,10 +126,7 @@ def find_times(
         cells = [str(cell).strip() for cell in sample[j] if cell == cell]
         return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
 
-    compact = re.compile(
-        r"(?:1[7-9]|2[01])\d\d(?:0[1-9]|1[0-2])[0-3]\d[/T ]?(?:\d\d){0,3}"
-    ).fullmatch
-    dates = [j for j in text if mostly(j, is_date)] or [j for j in text if mostly(j, compact)]
+    dates = [j for j in text if mostly(j, is_date)]
     times, used = (None, []) if dates else _from_calendar(frame)
     if times is None and not (dates := dates or named):
         return None, []
@@ -137,10 +135,8 @@ def find_times(
     if times is None or clocks:
         cells = frame[used[0]] if times is None else pd.Series(times.strftime("%Y-%m-%d"))
         if clocks and ":" not in str(cells.iloc[0]):
-            cells, used = (
-                cells.astype(str) + " " + frame[clocks[0]].fillna("").str.strip(),
-                used + clocks,
-            )
+            cells = cells.astype(str) + " " + frame[clocks[0]].fillna("").str.strip()
+            used += clocks
         zones = [j for j in text if j == max(used) + 1 and mostly(j, _ZONE.fullmatch)]
         if zones and ":" in str(cells.iloc[0]):
             cells, used = cells + " " + frame[zones[0]].fillna("").str.strip(), used + zones
@@ -151,8 +147,6 @@ def find_times(
         if (j := max(used) + 1) in text and frame[j].dtype.kind == "i" and not times.is_unique:
             steps = np.diff(values := np.unique(frame[j]))
             if len(steps) and (steps * len(values) == cycle).all() and values[-1] <= cycle:
-                times, used = (
-                    times + pd.to_timedelta(np.rint(minutes * frame[j].to_numpy()), "min"),
-                    [*used, j],
-                )
+                times += pd.to_timedelta(np.rint(minutes * frame[j].to_numpy()), "min")
+                used.append(j)
     return times, used

@@ -14,7 +14,8 @@ from functools import partial
 from itertools import zip_longest
 
 from ..core.checks import Number
-from .cells import Sheet, read_name, twins
+from .cells import Sheet
+from .names import read_name, twins
 from .numerals import MISSING, is_word, read_numbers, shown_mark
 
 # %% auto #0

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core.checks import FilePath, Number
-from .cells import read_cells, read_name, read_text, suffix_of
+from .cells import read_cells, read_text, suffix_of
 from .edge_lists import read_edges, read_weights
+from .names import read_name
 from ..graph import DAG
 
 # %% auto #0

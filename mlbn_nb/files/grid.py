@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from io import BytesIO
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..core.checks import Array
-from .cells import NoTable, Sheet, option, read_name
+from .cells import NoTable, Sheet, option
+from .names import read_name
 from .numerals import MISSING, is_word, read_numbers, shown_mark
 
 # %% auto #0
@@ -27,30 +28,32 @@ def first_rows(codes: Array) -> Array:
 
 
 class Grid:
-    """The rows below a header. The columns of `frame` are numbered."""
+    """The rows below a header. The columns of `frame` are numbered, and `codes` factorises one."""
 
     def __init__(self, names: list[str], body: Sheet, decimal: str | None) -> None:
         self.body, self.decimal, separator = body, decimal, body.separator or ","
-        text, self.lengths = body.joined(), body.counts(separator) + 1
+        self.lengths = body.counts(separator) + 1
         odd = np.flatnonzero((self.lengths != len(names)) | (not body.separator))
         self.lengths[odd] = [*map(len, body.split(body[odd].rows))]
         rows = body.split(sample := body[:: len(body) // 20 + 1].rows)
         spare = names and names[0] and rows[0][-1] and (self.lengths == len(names) + 1).all()
         if spare and (is_word(rows[0][0]) or rows[0][0] == "1" != rows[-1][0]):
             names = ["", *names]  # R leaves out the corner above its row names
-        self.width, self._codes = len(names), dict[int, tuple[Array, Array]]()
+        self.width = len(names)
         self.names = [*map(read_name, names)] + [""] * (self.lengths.max() - len(names))
         cells = (cell for row in rows for cell in row[:: len(row) // 20 + 1])
         padded = re.search(r"  -?\d+\.\d", "\n".join(sample))
         self.shown = shown_mark(cells, " " if padded else body.separator)
-        style: dict[str, Any] = {
-            "sep": separator,
-            "decimal": decimal or self.shown or "\1",
-            "na_values": MISSING,
-        }
-        columns = range(len(self.names))
-        style["skipinitialspace"] = b" " in text  # it slows pandas by a third
-        self.frame = pd.read_csv(BytesIO(text), names=columns, low_memory=False, **style)
+        self.frame = pd.read_csv(
+            BytesIO(text := body.joined()),
+            sep=separator,
+            names=range(len(self.names)),
+            decimal=decimal or self.shown or "\1",
+            na_values=MISSING,
+            skipinitialspace=b" " in text,  # it slows pandas by a third
+            low_memory=False,
+        )
+        self.codes = cache(lambda j: pd.factorize(np.asarray(self.frame[j]), use_na_sentinel=False))
 
     def find(self, name: str, what: str) -> int:
         """The column with this name, or else the only one whose name ends so."""
@@ -64,29 +67,18 @@ class Grid:
         """Some cells of a column, as they were typed."""
         return ["".join(row[j : j + 1]) for row in self.body.split(self.body[rows].rows)]
 
-    def codes(self, j: int) -> tuple[Array, Array]:
-        """For each row the number of its cell among the column's distinct cells, and those."""
-        if j not in self._codes:
-            self._codes[j] = pd.factorize(np.asarray(self.frame[j]), use_na_sentinel=False)
-        return self._codes[j]
-
     def place(self, i: int, j: int) -> str:
         """Where a cell is, for a message."""
         return self.body.place(i, self.names[j] or j + 1)
 
     def numbers(self, j: int) -> tuple[Array, dict[str, int]]:
         """The values of a column, and the first row of each word in it."""
-        column, words = self.frame[j], {}
-        if (
-            column.dtype.kind not in "fiu"
-            or np.isinf(values := column.to_numpy(float, copy=True)).any()
-        ):
+        values, words = np.asarray(self.frame[j]), {}
+        if values.dtype.kind not in "fiu" or np.isinf(values := values.astype(float)).any():
             which, distinct = self.codes(j)
             cells, rows = [str(cell).strip() for cell in distinct.tolist()], first_rows(which)
-            shown, book = (
-                self.shown or shown_mark(cells, self.body.separator),
-                not self.body.separator,
-            )
+            shown = self.shown or shown_mark(cells, self.body.separator)
+            book = not self.body.separator
             found = read_numbers(cells, self.decimal, shown, book, lambda k: self.place(rows[k], j))
             words = {x: i for x, value, i in zip(cells, found, rows, strict=True) if value is None}
             values = np.array(found, float)[which]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain, pairwise
 
 from .cells import NoTable, Sheet
 from .dates import is_date
@@ -65,7 +66,7 @@ def _header(sheet: Sheet, start: int, dated: bool, filled: set[int]) -> int | No
     if (
         poor
         and start + 1 < len(sheet)
-        and _are_numbered_names(*sheet.split(sheet[start : start + 2].rows))
+        and _are_numbered_names(*map(sheet.cells, (start, start + 1)))
     ):
         return start
     return max(merit, key=merit.__getitem__, default=None)
@@ -76,9 +77,7 @@ def find_tables(
 ) -> Iterator[tuple[list[str], Sheet]]:
     """The names and the rows of each table. `header` is the row of names, if it is known."""
     lower = sheet.split(sheet[len(sheet) // 2 :: len(sheet) // 14 + 1].rows)
-    pattern = max(
-        lower, key=lambda row: (any(map(is_date, row[:40] + row[-1:])), len(_numbers(row)))
-    )
+    pattern = max(lower, key=lambda x: (any(map(is_date, x[:40] + x[-1:])), len(_numbers(x))))
     date, numbers = next((j for j, x in enumerate(pattern) if is_date(x)), None), _numbers(pattern)
 
     def is_reading(i: int) -> bool:
@@ -89,22 +88,17 @@ def find_tables(
 
     def begins(i: int) -> bool:
         run = range(i, min(i + 3, len(sheet)))
-        timed = (
-            date is None
-            or ":" not in pattern[date]
-            or ":" in "".join(sheet.cells(run[-1])[date:][:1])
-        )
-        return timed and all(map(is_reading, run))
+        if not all(map(is_reading, run)):
+            return False
+        return date is None or ":" not in pattern[date] or ":" in sheet.cells(run[-1])[date]
 
     def is_footer(i: int) -> bool:
         filled = [cell for cell in sheet.cells(i) if cell] or [""]
         said = (x for x in (filled[0], filled[-1]) if " " not in x or len(filled) == 1)
         return not is_reading(i) if date is not None else any(map(_FOOTER.fullmatch, said))
 
-    rows = range(0 if header is None else sheet.find(header) + 1, len(sheet))
-    starts = [*filter(is_reading, rows[:12])] if len(rows) <= 12 else []
-    runs = filter(begins, rows[:1000])
-    if (start := next(runs, starts[0] if starts else None)) is None:
+    rows = range(0 if header is None else sheet.find(header) + 1, len(sheet))[:1000]
+    if (start := next(chain(filter(begins, rows), filter(is_reading, rows[:12])), None)) is None:
         raise NoTable(f"{sheet.name} has no rows of readings: no column of numbers below its names")
     filled = {j for row in lower for j, cell in enumerate(row) if cell}
     top = _header(sheet, start, date is not None, filled) if header is None else rows[0] - 1
@@ -113,18 +107,14 @@ def find_tables(
         [row] = sheet[[top]].rows
         again = start + sheet[start:].beginning(row[: row.find(first) + len(first) + 1])
         tops += [i for i in again.tolist() if not is_reading(i)]
-    for k, end in zip(tops, [*tops[1:], len(sheet)], strict=True):
+    for k, end in pairwise([*tops, len(sheet)]):
         begin = k + 1 + (k + 1 < end and _are_units(sheet.cells(k + 1)))
-        inside = range(begin, end)
-        low = next(
-            (i for i in inside if date is None or (is_reading(i) and i >= min(start, end - 12))),
-            end,
+        low = (
+            begin if date is None else next(filter(is_reading, range(max(begin, start), end)), end)
         )
-        while low > begin and is_reading(low - 1):
-            low -= 1
-        high = next((i + 1 for i in reversed(inside) if not is_footer(i)), low)
-        for i, count in ((begin, low - begin), (high, end - high)):
-            if count > 0:
-                note(f"{sheet.place(i)}: totals or notes are left out ({count} rows from here)")
+        high = next((i for i in range(end, low, -1) if not is_footer(i - 1)), low)
+        for i, stop in (begin, low), (high, end):
+            if i < stop:
+                note(f"{sheet.place(i)}: totals or notes are left out ({stop - i} rows from here)")
         if low < high:
             yield [] if top is None else sheet.cells(k), sheet[low:high]

@@ -14,14 +14,11 @@ from ..core.checks import Array
 from .grid import Grid
 
 # %% auto #0
-__all__ = ['STATION', 'role', 'role_of_text', 'station_column', 'takes_turns', 'first_quantity']
+__all__ = ['role', 'role_of_text', 'tells_apart', 'other_quantities']
 
 # %% ../../nbs/appendix/files/roles.ipynb #cbd64e90
 _LABEL = re.compile(
     r"(?i)(?:unnamed: 0|index|id|row|no|nr|#|event|sample|year|month|day|week)(?:[_. ]?id|\.)?"
-)
-STATION = re.compile(
-    r"(?i)(?:\b|_)(?:station|site|gauge|gage|location)[_. ]?(?:id|no|name|number|code)?$|^id$"
 )
 
 
@@ -47,12 +44,8 @@ def role(name: str, column: Array, times: pd.Index | None) -> str:
         if years or (np.diff(x) >= 0).all() or len(np.unique(x)) == len(x):
             return "label"
     if whole and isinstance(times, pd.DatetimeIndex) and len(x) > 2:
-        parts = (
-            times.month,
-            times.day,
-            times.day_of_year,
-            times.hour + 24 * times.normalize().is_unique,
-        )
+        hour = times.hour + 24 * times.normalize().is_unique
+        parts = times.month, times.day, times.day_of_year, hour
         if (abs(column - times.year) <= 1).all() or any((column == part).all() for part in parts):
             return "label"
     if _counts(x[:: len(x) // 500 + 1] if not whole else x, whole):
@@ -82,47 +75,37 @@ def role_of_text(name: str, grid: Grid, j: int, values: Array, words: dict[str, 
     return "gauge" if measured and not _LABEL.fullmatch(name) else "label"
 
 # %% ../../nbs/appendix/files/roles.ipynb #6e68db3c
-def station_column(grid: Grid, columns: list[int], times: pd.Index) -> list[int]:
-    """The column that labels the repeated times, if there is one."""
-    moments = pd.factorize(times)[0]
-    if (repeats := len(times) - moments.max() - 1) <= 0.02 * len(times):
+def tells_apart(grid: Grid, columns: list[int], moments: Array) -> list[int]:
+    """The column that labels the repeats among some whole numbers, if there is one."""
+    counts = np.bincount(moments)
+    if (repeats := len(moments) - np.count_nonzero(counts)) <= 0.02 * len(moments):
         return []
-    left, most = {}, 3 * np.bincount(moments).max()
+    left, most = {}, min(3 * counts.max(), max(2, len(moments) // 2))
     for j in (j for j in columns if grid.frame[j][: 4 * most].nunique() <= most):
         codes, labels = grid.codes(j)
-        if 1 < len(labels) <= min(most, max(2, len(times) / 2)) and not pd.isna(labels).any():
+        if len(labels) <= most and not pd.isna(labels).any():
             remain = np.count_nonzero(np.diff(np.sort(moments * len(labels) + codes)) == 0)
             if remain <= 0.6 * repeats:
                 kind, size = labels.dtype.kind, len(str(labels[0]))
-                look = not STATION.search(grid.names[j]), size > 30, -size if kind == "i" else -99
-                left[j] = remain, kind == "f", len(labels), *look
+                left[j] = remain, kind == "f", len(labels), size > 30, -size if kind == "i" else -99
     return sorted(left, key=left.__getitem__)[:1]
 
-
-def takes_turns(name: str, labels: pd.Series, times: pd.Index) -> bool:
-    """Whether labels that share no time are stations, by their name or by having own clocks."""
-    if not 1 < labels.nunique() < len(times) / 10:
-        return False
-    if STATION.search(name):
-        return True
-    ordered = pd.Series(times).sort_values()
-    own = ordered.groupby(labels).diff().dropna()
-    steady = len(own) and (own / own.median()).between(0.8, 1.2).mean() > 0.8
-    return bool(steady and own.median() > 1.01 * ordered.diff().mean())
-
 # %% ../../nbs/appendix/files/roles.ipynb #2f592dbf
-def first_quantity(names: list[str]) -> list[str]:
-    """If each station has a column for each of several words, the columns of the first word."""
-    ends = [
-        {x for x in names if re.search(rf"(?i)(?:\b|_|^q){end}(?:imum)?(?:\b|_)", x)}
-        for end in ("min", "max")
-    ]
-    if all(ends):
-        return [x for x in names if x not in ends[0] | ends[1]][:1] or [min(ends[1])]
-    for pattern in r"(.+?)(?:[\W_]+([^\W\d_]+\W*))?", r"(?:([^\W\d_]+)[\W_]+)?(.+)":
-        pairs = [m.groups() for x in names if (m := re.fullmatch(pattern, x))]
-        counts = [len(set(side)) for side in zip(*pairs, strict=True)]
-        if len(pairs) == len(names) > 3 and min(counts) > 1 and counts[0] * counts[1] == len(names):
-            k = int(counts[1] <= counts[0])
-            return [x for x, pair in zip(names, pairs, strict=True) if pair[k] == pairs[0][k]]
-    return []
+_QUANTITY = re.compile(
+    r"(?<![^\W_])(?:level|stage|wasserstand|rainfall|precip|temp(?:erature)?\b"
+    r"|q?m(?:in|ax)(?:imum)?(?![^\W_]))|^h_|_[hw]$|^(?:total|sum|mean|average)$|$"
+)
+
+
+def other_quantities(table: pd.DataFrame) -> list[str]:
+    """The columns that seem to measure something else than the rest do."""
+    kinds = {name: _QUANTITY.findall(name.lower())[0] for name in table}
+    if odd := [name for name in table if kinds[name] != min(kinds.values())]:
+        return odd
+    if not 1 < len(kinds) <= 20 or len(sample := table[:: len(table) // 300 + 1].dropna()) < 20:
+        return []
+    low, high = np.quantile(sample, [0.1, 0.9], axis=0)
+    with np.errstate(all="ignore"):
+        rated = (np.corrcoef(sample.rank().T) > 0.997) & (np.corrcoef(sample.T) < 0.997)
+        spread = np.log(high / low)
+    return list(table.columns[(rated & (spread < 0.7 * spread[:, None])).any(axis=0)])

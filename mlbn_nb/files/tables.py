@@ -30,15 +30,27 @@ from mlbn_nb.files.cells import (
 )
 from .grid import Grid
 from .headers import find_tables
-from .joining import join, named, remove_codes
+from .joining import gauge_names, join, remove_codes
 from .numerals import read_number
-from .parts import Part, Request, read_part
+from .roles import other_quantities
+from .series import Request, Series, read_series
 
 # %% auto #0
 __all__ = ['natural', 'read_table']
 
 # %% ../../nbs/appendix/files/tables.ipynb #9a536fb3
-_TABLES = (".csv", ".tsv", ".tab", ".txt", ".rdb", ".dat", ".asc", *WORKBOOKS, *OTHER_FORMATS)
+_TABLES = (
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".txt",
+    ".rdb",
+    ".dat",
+    ".asc",
+    ".day",
+    *WORKBOOKS,
+    *OTHER_FORMATS,
+)
 
 
 def _listed(given: Any) -> list[str]:
@@ -54,67 +66,41 @@ def natural(name: str) -> list[Any]:
 def _files(path: str) -> list[str]:
     if not (folder := Path(path).expanduser()).is_dir():
         return [path]
-    return sorted(
-        (str(x) for x in folder.iterdir() if not x.name.startswith((".", "~$"))), key=natural
-    )
+    return sorted((str(x) for x in folder.iterdir() if x.name[0] not in ".~"), key=natural)
 
 
-def _parts(tables: list[tuple[list[str], Sheet]], decimal: str | None, ask: Request) -> list[Part]:
-    """Of a file's several tables, some may lack the readings that were asked for."""
-    parts = []
+def _series(
+    cells: Sheet, header: int | None, decimal: str | None, ask: Request, alone: bool
+) -> list[Series]:
+    """The series of a file. Of several tables, some may lack the readings that were asked for."""
+    tables, series, errors = [*find_tables(cells, header, ask.notes.append)], [], []
     for names, body in tables:
         try:
-            parts.append(read_part(Grid(names, body, decimal), ask))
+            series += read_series(Grid(names, body, decimal), ask, alone and not tables[1:])
         except NoTable as error:
-            if not tables[1:]:
-                raise
-            ask.notes.append(f"left out the table at {body.place(0)}: {error}")
-    return parts
+            errors.append(str(error))
+    if not series:
+        raise NoTable(*errors[:1] or [f"{cells.name} has no rows of readings that were asked for"])
+    ask.notes += [f"left out a table: {error}" for error in errors]
+    return series
 
 
-def _joinable(file: str, parts: list[Part], alone: bool, ask: Request) -> list[Part]:
-    """The parts of a file. Only a wide table on its own can do without times."""
-    if not parts:
-        raise NoTable("; ".join([f"{file} has no rows of readings", *ask.notes[-1:]]))
-    for part in parts:
-        free = alone and not parts[1:] and part.stations is None
-        if part.unclear and not free:
-            raise ValueError(part.unclear)
-        ask.notes += [f"{part.unclear}. They stay text"] * bool(part.unclear)
-        if not (free or ask.time or part.index.dtype.kind == "M" or (alone and ask.gauge)):
-            raise NoTable(
-                f"{file} has no dates; name a column instead, as in {option('time', 'id')}"
-            )
-        last, rest = np.split(np.transpose(part.values[:8])[::-1], [1])
-        if len(rest) >= 5 and (last > rest).any() and not (last < rest).any():
-            sums = np.nansum(rest, axis=0)
-            if np.allclose(np.nan_to_num(last), sums, rtol=1e-3, atol=0) and (sums > 0).sum() > 1:
-                raise ValueError(f"{file}: the last row is the total of the rows above; remove it")
-    return parts
-
-
-def _markers(
-    missing: list[str],
-    places: dict[str, str],
-    parts: list[Part],
-    encoding: str,
-) -> list[float]:
+def _markers(missing: list[str], series: list[Series], encoding: str) -> list[float]:
     """The numbers among the user's markers. Every word among the readings must be a marker too."""
     markers = [marker.strip().casefold() for marker in missing]
+    places = {word: place for s in reversed(series) for word, place in s.words.items()}
     words = sorted(word for word in places if word.casefold() not in markers)
-    for part in parts:
-        labels = part.index if part.index.inferred_type == "string" else ()
-        if "\ufffd" in "".join([*words, *part.names, *labels]):
-            raise not_text(part.file, encoding)
+    for s in series:
+        labels = s.index if s is series[0] and s.index.inferred_type == "string" else ()
+        if "\ufffd" in "".join([*words, s.station or s.heading, *labels]):
+            raise not_text(s.file, encoding)
     if words:
         raise ValueError(
             f"{places[words[0]]}: {words[0]!r} is not a finite number, written as the others are. "
             f"Correct {f'the {len(words)} such words' if words[1:] else 'it'}, or for missing "
             f"values pass {option('missing', missing + words[:30])}"
         )
-    return [
-        x for marker in markers if (x := read_number(marker.replace(",", "."), ".")) is not None
-    ]
+    return [x for m in markers if (x := read_number(m.replace(",", "."), ".")) is not None]
 
 
 def _some(names: list[str], most: int) -> str:
@@ -202,37 +188,37 @@ def read_table(
     {'Inn': 12.5, 'Isar': 3.0}
     """
     ask = Request(_listed(time), _listed(gauge), _listed(value), _listed(columns), date_format)
-    parts, notes, paths = list[Part](), ask.notes, _listed(path)
-    for file in (file for each in paths for file in _files(each)):
-        words = ask.words
+    series, notes, paths = list[Series](), ask.notes, _listed(path)
+    files = [file for each in paths for file in _files(each)]
+    for file in files:
         try:
             if file not in paths and (suffix_of(file) not in _TABLES or os.path.isdir(file)):
                 raise NoTable(f"{file} is not named as a table is")
             cells = read_cells(file, encoding, sheet, decimal, errors="replace")
-            tables = find_tables(cells, header, notes.append)
-            parts += _joinable(file, _parts([*tables], decimal, ask), [file] == paths, ask)
+            found = _series(cells, header, decimal, ask, [file] == paths)
+            short = len(files) > 2 and len(found[0].index) <= len(files) + 2
+            if file not in paths and found[0].as_gauges and short:
+                raise NoTable(f"{file} seems to list the stations")
+            series += found
         except NoTable as error:
             if file in paths:
                 raise ValueError(error) from None
             notes.append(f"left out a file: {error}")
-            ask.words = words
-    if not parts:
+    if not series:
         raise ValueError("; ".join([f"there is no table of readings in {paths}", *notes[:2]]))
-    single = sum(len(part.names) == 1 for part in parts)
-    for part in [p for p in parts if p.file not in paths and 2 * single > len(parts)]:
-        if part.names[1:] and len(part.index) <= 2 * len(parts):
-            notes.append(f"left out a file: {part.file} seems to list the stations")
-            parts = [p for p in parts if p is not part]
-    headings = {name for part in parts for name in part.names}
-    parts = named(parts, ask)
-    markers = _markers(_listed(missing), ask.words, parts, encoding)
-    for part in parts:
-        remove_codes(part, markers, allow_negative, notes)
-    table = join(parts, notes)
-    if wanted := [x for x in ask.columns if x in table or x not in headings]:
+    names = gauge_names(series, ask)
+    codes = remove_codes(series, _markers(_listed(missing), series, encoding), allow_negative)
+    notes += [f"took {code:g} for a missing value, and not a reading" for code in codes]
+    table = join(series, names, notes)
+    if wanted := [x for x in ask.columns if x in table or all(x != s.heading for s in series)]:
         if absent := [x for x in wanted if x not in table]:
             raise ValueError(f"there are no gauges {absent}; the gauges are {list(table)}")
         table = table[wanted]
+    elif table.index.dtype.kind == "M" and not ask.value and (odd := other_quantities(table)):
+        raise ValueError(
+            f"{series[0].file}: {odd} seem to measure other things than the rest. To leave them "
+            f"out, pass {option('columns', [*table.columns.drop(odd)])}; to keep one, add it"
+        )
     if others := [*map(repr, ask.left_out)]:
         notes.append(f"left out {_some(others, 12)}, as text, labels or codes")
     notes = list(dict.fromkeys(notes))
