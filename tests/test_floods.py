@@ -283,9 +283,9 @@ def test_the_forecast_of_a_negative_level_is_about_as_narrow_as_its_error():
     assert low < 0 < high and high - low < 2 * (2 * 1.645 * 0.2)
 
 
-def test_thousands_of_max_linear_events_hardly_fade():
+def test_a_thousand_max_linear_events_hardly_fade():
     net = MaxLinearNetwork({(k, (k - 1) // 2): 0.8 for k in range(1, 20)})
-    assert np.mean([fit_river(net.sample(5000, rng=k), net).fading for k in range(4)]) < 0.15
+    assert np.mean([fit_river(net.sample(1000, rng=k), net).fading for k in range(4)]) < 0.15
 
 
 def test_a_level_above_a_datum_is_no_surer_than_a_flow():

@@ -35,14 +35,15 @@ def _spread(values: Array, related: Array) -> float:
 def with_fading(model: StormModel, values: Array, river: bool = True) -> StormModel:
     """The model with the fading of the `values`, which have a row for each gauge."""
     related = np.triu(model.tail_dependence > 0, 1)
-    events, misfits = np.mean((~np.isnan(values)).sum(axis=1)), np.zeros(len(FADINGS))
-    chance, spread = TAIL / 2, 1.5 * _spread(values, related)
+    events, chance, errors = np.mean((~np.isnan(values)).sum(axis=1)), 2 * TAIL, []
     while events * chance >= FEWEST_FLOODS:
         seen = flood_overlap(values, 1 - chance)
-        if (pairs := related & ~np.isnan(seen)).any():
-            errors = [(model.at_level(1 - chance, x) - seen)[pairs].mean() for x in FADINGS]
-            misfits += events * chance * (np.array(errors) / spread) ** 2
+        if not (pairs := related & ~np.isnan(seen)).any():
+            break
+        errors.append([(model.at_level(1 - chance, x) - seen)[pairs].mean() for x in FADINGS])
         chance /= 2
+    steps = np.diff(np.reshape(errors, (-1, len(FADINGS))), axis=0) / _spread(values, related)
+    misfits = events * 2 * TAIL / 2 ** np.arange(len(steps)) @ steps**2 / 1.5
     weights = np.exp((misfits.min() - misfits) / 2)
     weights[0] *= 1 if river else len(FADINGS) - 1
     return replace(model, fading=float(np.average(FADINGS, weights=weights)))

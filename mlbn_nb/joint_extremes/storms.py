@@ -71,9 +71,9 @@ class StormModel:
 
     def at_level(self, level: float, fading: float) -> Array:
         """The share of floods above a quantile that each two gauges have in common."""
-        kept = min((1 - level) / TAIL, 1) ** fading
+        kept = min((1 - level) / TAIL, 2) ** fading  # the trend is followed down to the 90% level
         seen = at_level(self.tail_dependence, 1 - (1 - level) / kept)
-        return np.asarray(seen * kept ** (1 - self._common))
+        return np.asarray(np.minimum(seen * kept ** (1 - self._common), 1))
 
     @cached_property
     def tail_dependence(self) -> Array:
