@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mlbn_nb.files.names import guarded, read_name
 from mlbn_nb.files.graphs import read_dag
+from mlbn_nb.files.names import guarded, read_name
 from mlbn_nb.graph import DAG
 from mlbn_nb.model import MaxLinearNetwork
 

@@ -430,3 +430,14 @@ def test_a_heading_that_is_in_every_files_name(tmp_path):
 def test_a_site_beside_undated_columns_labels_the_rows(read):
     table = read(FLOWS.set_axis(["a", "b"] * 200).rename_axis("site").to_csv())
     same(table, FLOWS.set_axis(["a", "b"] * 200))
+
+
+def test_a_short_wide_file_for_each_week_is_no_list_of_stations(tmp_path):
+    for k in range(0, 400, 8):
+        FLOWS[k : k + 8].to_csv(tmp_path / f"week{k}.csv")
+    same(read_table(tmp_path))
+
+
+def test_a_dated_list_of_the_stations_is_left_out(read, tmp_path):
+    (tmp_path / "sites.csv").write_text("since,area,depth\n1971-01-01,1.5,9.5\n1980-05-01,2.5,3.5")
+    same(read(*(lines(x, "{t:%F},{q}", "date,flow\n") for x in FLOWS)))

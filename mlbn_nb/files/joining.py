@@ -80,12 +80,8 @@ def remove_codes(series: list[Series], markers: list[float], allow_negative: boo
     for s, codes in zip(series, found, strict=True):
         for code in {*certain, *codes}:
             s.values[s.values == code] = np.nan
-        low = np.unique((x := s.values)[x < 0])
-        if (
-            len(low) == 1
-            and not allow_negative
-            and -low[0] >= max(1, np.median(np.r_[1, x[x >= 0]]))
-        ):
+        low = np.unique((x := s.values)[(x < 0) & (not allow_negative)])
+        if len(low) == 1 and -low[0] >= max(1, np.median(np.r_[1, x[x >= 0]])):
             raise ValueError(
                 f"{s.file}: {low[0]:g} is the one negative value of {s.station or s.heading!r}. If "
                 f"it marks a missing value, pass {option('missing', f'{low[0]:g}')}; if it is a "
@@ -123,16 +119,12 @@ def join(series: list[Series], names: list[str], notes: list[str]) -> pd.DataFra
     if not others and (first.dtype.kind != "M" or first.is_unique):
         return pd.DataFrame(np.transpose([s.values for s in series]), first, names, copy=False)
     places, times = first.append(others).factorize(sort=bool(others))
-    rows = dict(
-        zip(indexes, np.split(places, np.cumsum([*map(len, indexes.values())])), strict=False)
-    )
+    ends = np.cumsum([*map(len, indexes.values())])
+    rows = dict(zip(indexes, np.split(places, ends[:-1]), strict=True))
     columns, files = {name: np.full(len(times), np.nan) for name in names}, dict[str, str]()
     for s, name in zip(series, names, strict=True):
-        column, at, x = (
-            columns[name],
-            rows[id(s.index)][seen := ~np.isnan(s.values)],
-            s.values[seen],
-        )
+        seen = ~np.isnan(s.values)
+        column, at, x = columns[name], rows[id(s.index)][seen], s.values[seen]
         free = np.isnan(column[at])
         column[at[free][::-1]] = x[free][::-1]  # of repeats, the first is written last
         both = " and ".join(dict.fromkeys([files.setdefault(name, s.file), s.file]))
@@ -146,7 +138,7 @@ def join(series: list[Series], names: list[str], notes: list[str]) -> pd.DataFra
                 f"{both}: {name!r} has different readings at the same time, first on "
                 f"{str(when[0]).removesuffix(' 00:00:00')} ({len(when):,} in all). Keep one of "
                 "each, or give each gauge its own file or a column that names it"
-                + f". If each file is a station, choose one of {[*columns][:20]} with "
-                f"{option('value', 'NAME')}" * (files[name] != s.file and not s.station)
+                + f". If each file is a station, choose one of {[*columns][:20]}, as in "
+                f"{option('value', names[-1])}" * (files[name] != s.file and not s.station)
             )
     return pd.DataFrame(columns, times.set_names(first.names))

@@ -92,8 +92,8 @@ def tells_apart(grid: Grid, columns: list[int], moments: Array) -> list[int]:
 
 # %% ../../nbs/appendix/files/roles.ipynb #2f592dbf
 _QUANTITY = re.compile(
-    r"(?<![^\W_])(?:level|stage|wasserstand|rainfall|precip|temp(?:erature)?\b"
-    r"|q?m(?:in|ax)(?:imum)?(?![^\W_]))|^h_|_[hw]$|^(?:total|sum|mean|average)$|$"
+    r"(?<![^\W_])(?:level|stage|wasserstand|rainfall|precip(?:itation)?|temp(?:erature)?"
+    r"|q?m(?:in|ax)(?:imum)?)(?![^\W_])|^h_|_[hw]$|^(?:total|sum|mean|average)$|$"
 )
 
 

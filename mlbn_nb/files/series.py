@@ -59,11 +59,8 @@ def _times(grid: Grid, ask: Request) -> tuple[pd.Index | None, list[int], str]:
     by_chance = used[2:] and len(grid.body) < 20 and not grid.names[used[1]].lower().startswith("m")
     if times is None or by_chance:
         return None, given, ""
-    if (
-        used[2:]
-        and not given
-        and (days := times.unique())[1:][days.diff()[1:].days <= -364].is_year_start.any()
-    ):
+    days = times.unique() if used[2:] and not given else times[:0]
+    if days.is_year_start[days.diff().days <= -364].any():
         raise ValueError(
             f"{grid.body.name}: {grid.names[used[0]]!r} goes on from December to January, as a "
             "water year does; give the calendar year"
@@ -90,14 +87,12 @@ def _keys(grid: Grid, ask: Request, index: pd.Index, roles: dict[int, str]) -> l
     dated, gauges = index.dtype.kind == "M", [j for j in roles if roles[j] == "gauge"]
     said = [j for j in roles if _STATION.search(grid.names[j]) and not grid.frame[j].hasnans]
     few = [j for j in said if j not in gauges and len(grid.codes(j)[1]) < max(2, len(index) / 10)]
-    wide = len({*ask.columns} & {*grid.names}) > 1 or not (
-        dated or len(gauges) == 1 < len(index) / 9
-    )
-    moments = index.factorize()[0]
-    keys = tells_apart(grid, said, moments) or few[:1] * (not wide)
+    only = len(gauges) == 1 and len(index) > 9
+    few *= (dated or only) and len({*ask.columns} & {*grid.names}) < 2
+    keys = tells_apart(grid, said, moments := index.factorize()[0]) or few[:1]
     keys = keys or tells_apart(grid, [*roles], moments)
     labels = [j for j in roles if grid.frame[j].dtype.kind == "O"]
-    if labels and dated and len(gauges) == 1 and not (keys or ask.columns):
+    if labels and dated and only and not (keys or ask.columns):
         for j in tells_apart(grid, labels, index.normalize().factorize()[0]):
             raise ValueError(
                 f"{grid.body.name} seems to hold several gauges in one column. If so, pass "
@@ -165,7 +160,8 @@ def _stations(grid: Grid, keys: list[int], kinds: list[int]) -> dict[tuple[str, 
     if blank := [i for i, (station, _) in zip(firsts, pairs, strict=True) if not station]:
         raise ValueError(f"{grid.place(blank[0], keys[0])} names no gauge")
     groups = pd.factorize(pd.Series(pairs))[0][groups]  # spaces may have told two cells apart
-    pieces = np.split(groups.argsort(kind="stable"), np.bincount(groups).cumsum()[:-1])
+    order = groups.astype(np.min_scalar_type(len(pairs))).argsort(kind="stable")
+    pieces = np.split(order, np.bincount(groups).cumsum()[:-1])
     return dict(zip(dict.fromkeys(pairs), pieces, strict=True))
 
 
@@ -190,13 +186,13 @@ def read_series(grid: Grid, ask: Request, alone: bool) -> list[Series]:
             raise ValueError(unclear)
         index = index.astype(str)
         ask.notes.append(f"{unclear}. They stay text")
-    if keys:
+    if keys and (labels := [j for j in roles if roles[j] != "gauge" and j not in keys]):
         moments = pd.factorize(index.factorize()[0] * len(index) + _groups(grid, keys))[0]
-        kinds = tells_apart(grid, [j for j in roles if roles[j] != "gauge"], moments)
+        kinds = tells_apart(grid, labels, moments)
     stations = _stations(grid, keys, kinds) if keys else {("", ""): slice(None)}
     ask.notes += [f"{file}: {pair} are two gauges" for pair in twins(x for x, _ in stations)]
     roles = {j: roles[j] for j in roles if j not in used + keys + kinds}
-    for j in roles if keys and len(stations) < len(index) else ():  # a station's area, say
+    for j in roles if keys and len(stations) < len(index) else ():
         if all(np.ptp(values[j][rows]) == 0 for rows in stations.values()):
             roles[j] = "label"
     offered = [x for x in ask.value if any(name.endswith(x) for name in names)]

@@ -146,8 +146,8 @@ def read_table(
     time, gauge : str or iterable of str, optional
         The columns that give the time of a row, and those that name its gauge in a long table.
     value : str or iterable of str, optional
-        The column of readings, if a station has several; the end of its name is enough. Of several
-        names, each table gives the first that it has.
+        The column of readings, or the label of their rows, if a station has several quantities. The
+        end of a column's name is enough. Of several names, each table gives the first that it has.
     columns : str or iterable of str, optional
         The gauges to keep, whatever their values look like.
     encoding : str, default "utf-8"
@@ -189,23 +189,22 @@ def read_table(
     """
     ask = Request(_listed(time), _listed(gauge), _listed(value), _listed(columns), date_format)
     series, notes, paths = list[Series](), ask.notes, _listed(path)
-    files = [file for each in paths for file in _files(each)]
-    for file in files:
+    for file in (file for each in paths for file in _files(each)):
         try:
             if file not in paths and (suffix_of(file) not in _TABLES or os.path.isdir(file)):
                 raise NoTable(f"{file} is not named as a table is")
             cells = read_cells(file, encoding, sheet, decimal, errors="replace")
-            found = _series(cells, header, decimal, ask, [file] == paths)
-            short = len(files) > 2 and len(found[0].index) <= len(files) + 2
-            if file not in paths and found[0].as_gauges and short:
-                raise NoTable(f"{file} seems to list the stations")
-            series += found
+            series += _series(cells, header, decimal, ask, [file] == paths)
         except NoTable as error:
             if file in paths:
                 raise ValueError(error) from None
             notes.append(f"left out a file: {error}")
     if not series:
         raise ValueError("; ".join([f"there is no table of readings in {paths}", *notes[:2]]))
+    single = {s.file for s in series if not s.as_gauges}  # in a folder, a row for each of these
+    lists = {s.file for s in series if len(s.index) <= 2 * len(single)} - single - {*paths}
+    notes += [f"left out a file: {file} seems to list the stations" for file in sorted(lists)]
+    series = [s for s in series if s.file not in lists]
     names = gauge_names(series, ask)
     codes = remove_codes(series, _markers(_listed(missing), series, encoding), allow_negative)
     notes += [f"took {code:g} for a missing value, and not a reading" for code in codes]
