@@ -102,7 +102,8 @@ def other_quantities(table: pd.DataFrame) -> list[str]:
     kinds = {name: _QUANTITY.findall(name.lower())[0] for name in table}
     if odd := [name for name in table if kinds[name] != min(kinds.values())]:
         return odd
-    if not 1 < len(kinds) <= 20 or len(sample := table[:: len(table) // 300 + 1].dropna()) < 20:
+    sample = table.iloc[:: len(table) // 300 + 1, :21].dropna().drop_duplicates()
+    if not 1 < len(kinds) <= 20 or len(sample) < 80:
         return []
     low, high = np.quantile(sample, [0.1, 0.9], axis=0)
     with np.errstate(all="ignore"):
