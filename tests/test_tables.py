@@ -360,3 +360,63 @@ def test_a_station_named_only_on_its_first_row_is_refused(read):
     )
     with pytest.raises(ValueError, match="different readings at the same time"):
         read("river,date,flow\n" + "".join(blocks))
+
+
+@pytest.mark.parametrize(
+    ("spelling", "step"),
+    [
+        ("{name}_{a:%Y-%m}", "MS"),
+        ("{a:%Y%m}-{name}", "MS"),
+        ("{name}_{a:%Y%m%d}_{b:%Y%m%d}", "25D"),
+        ("{name}_{water_year}", "YS-JUL"),
+    ],
+)
+def test_files_for_each_period_make_one_gauge(tmp_path, spelling, step):
+    for name in RECORD:
+        for _, part in RECORD[name].groupby(pd.Grouper(freq=step)):
+            a, b = part.index[[0, -1]]
+            stem = spelling.format(name=name, a=a, b=b, water_year=b.year + (b.month > 6))
+            part.rename("flow").to_csv(tmp_path / f"{stem}.csv", index_label="date")
+    assert_record(read_table(tmp_path))
+
+
+def test_a_station_number_may_be_a_year_of_its_record(tmp_path):
+    for name, number in zip(RECORD, (2013, 2014), strict=True):
+        RECORD[name].rename("flow").to_csv(tmp_path / f"Q_{number}.csv", index_label="date")
+    assert_record(read_table(tmp_path).rename(columns={"Q_2013": "Inn", "Q_2014": "Isar"}))
+
+
+def test_a_file_for_each_station_with_a_row_for_each_quantity(tmp_path):
+    head, flow = "date,variable,value", "{t:%Y-%m-%d},flow,{x}"
+    with pytest.raises(ValueError, match=r"choose one of \['flow', 'stage'\]"):
+        read_table(records(tmp_path, head, flow + "\n{t:%Y-%m-%d},stage,0.{i}"))
+    assert_record(read_table(tmp_path, value="flow"))
+    rows = [flow.format(t=t, x=x) for t, x in RECORD["Inn"].items()]  # Inn has no stage
+    (tmp_path / "Inn.csv").write_text("\n".join([head, *rows]))
+    assert_record(read_table(tmp_path, value="flow"))
+
+
+def test_a_long_table_with_two_columns_of_readings_offers_only_what_works(read):
+    long = RECORD.stack().rename_axis(["date", "site"]).to_frame("cms").eval("cfs = 35.3 * cms")
+    with pytest.raises(ValueError, match="value='cms'") as error:
+        read(long.to_csv())
+    assert "columns=" not in str(error.value)
+    both = pd.concat({"flow": long, "stage": long**0.4}, names=["kind"]).to_csv()
+    with pytest.raises(ValueError, match="value='flow'"):
+        read(both, value="cms")
+    with pytest.raises(ValueError, match=r"value=\['flow', 'cms'\]"):
+        read(both, value="flow")
+    assert_record(read(both, value=["flow", "cms"]))
+
+
+@pytest.mark.parametrize("stations", [["Inn", "Isar"], ["2135", "2289"]])
+@pytest.mark.parametrize("order", [["year", "station"], ["station", "year"]])
+def test_undated_events_in_a_long_table(read, stations, order):
+    peaks = pd.DataFrame(RECORD.to_numpy(), range(1950, 2010), stations)
+    long = peaks.rename_axis(index="year", columns="station").unstack().reorder_levels(order)
+    text = long.to_frame("peak").eval("volume = peak ** 1.1").to_csv()
+    with pytest.raises(ValueError, match=r"time='year'.*columns=\['peak', 'volume'\]"):
+        read(text)
+    assert read(text, columns=["peak", "volume"]).shape == (120, 2)
+    for options in {"time": "year"}, {"gauge": "station"}:
+        assert read(text, value="peak", **options).to_dict() == peaks.to_dict()

@@ -21,14 +21,18 @@ __all__ = ['gauge_names', 'remove_codes', 'join']
 
 # %% ../../nbs/appendix/files/joining.ipynb #87b0488e
 def _stems(series: list[Series]) -> list[str]:
-    """The names of the files, less their own years, or else those of their folders."""
-    whole, bare = list[str](), list[str]()
+    """The names of the files, less their own dates, or else those of their folders."""
+    whole, bare, starts = list[str](), list[str](), dict[str, set[object]]()
     for s in series:
-        name = Path(s.file).name
+        name, own = Path(s.file).name, "$"
         whole.append(read_name(name[: name.lower().rfind(suffix_of(s.file))]))
-        years = f"{s.index[0].year}|{s.index[-1].year}" if s.index.dtype.kind == "M" else "$"
-        bare.append(re.sub(rf"[-_. ]*(?<!\d)(?:{years})(?!\d)", "", whole[-1]))
-    stems = [y if y and bare.count(y) > 1 else x for x, y in zip(whole, bare, strict=True)]
+        if re.search(r"\d{4}", name) and s.index.dtype.kind == "M":
+            a, b = sorted([s.index[0], s.index[-1]])
+            form = f"%Y(.?%m(.?%d){'?' * ((b - a).days < 31)})?"
+            own = f"{a:{form}}|{b:{form}}|{b.year + 1}"  # a water year may be the next one
+        bare.append(re.sub(rf"[-_. ]*(?<!\d)(?:{own})(?!\d)", "", whole[-1]).lstrip("-_. "))
+        starts.setdefault(bare[-1], set()).add(s.index[0])
+    stems = [y if y and len(starts[y]) > 1 else x for x, y in zip(whole, bare, strict=True)]
     folders = [Path(s.file).absolute().parent.name for s in series]
     return folders if len(set(stems)) == 1 < len(set(folders)) else stems  # as in 54001/flow.csv
 
@@ -40,7 +44,8 @@ def _require_one_quantity(series: list[Series], ask: Request) -> None:
         kinds = [x.replace(s.station, "") for x, s in zip(kinds, series, strict=True)]
     if len({x.partition("_")[0] for x in kinds}) > 0.75 * len(series) > 1.5:
         kinds = [re.sub(r"^\d+_", "_", x) for x in kinds]
-    if len({x.lower() for x in kinds}) > 1 and not ask.value:
+    chosen = all(s.heading.endswith(tuple(ask.value)) for s in series)
+    if len({x.lower() for x in kinds}) > 1 and not chosen:
         odd = next(s for s, x in zip(series, kinds, strict=True) if x != kinds[0])
         found = [*dict.fromkeys(kinds)]
         other = odd.as_gauges or option("value", found)
@@ -134,11 +139,12 @@ def join(series: list[Series], names: list[str], notes: list[str]) -> pd.DataFra
         elif _clocks_went_back(when := times[np.unique(at[clash])], times):
             notes.append("kept the first of the two hours when the clocks go back")
         else:
+            several = not s.station or sum(other.file == s.file for other in series) > 1
             raise ValueError(
                 f"{both}: {name!r} has different readings at the same time, first on "
                 f"{str(when[0]).removesuffix(' 00:00:00')} ({len(when):,} in all). Keep one of "
                 "each, or give each gauge its own file or a column that names it"
                 + f". If each file is a station, choose one of {[*columns][:20]}, as in "
-                f"{option('value', names[-1])}" * (files[name] != s.file and not s.station)
+                f"{option('value', names[-1])}" * (files[name] != s.file and several)
             )
     return pd.DataFrame(columns, times.set_names(first.names))

@@ -88,8 +88,12 @@ def _keys(grid: Grid, ask: Request, index: pd.Index, roles: dict[int, str]) -> l
     said = [j for j in roles if _STATION.search(grid.names[j]) and not grid.frame[j].hasnans]
     few = [j for j in said if j not in gauges and len(grid.codes(j)[1]) < max(2, len(index) / 10)]
     only = len(gauges) == 1 and len(index) > 9
-    few *= (dated or only) and len({*ask.columns} & {*grid.names}) < 2
+    wide = len({*ask.columns} & {*grid.names}) > 1
+    few *= (dated or only) and not wide
     keys = tells_apart(grid, said, moments := index.factorize()[0]) or few[:1]
+    for j in roles if index is grid.frame.index and not wide else ():  # any label may be the time
+        if roles[j] == "label" and j not in said and len(grid.codes(j)[1]) > 1:
+            keys = keys or tells_apart(grid, said, grid.codes(j)[0])
     keys = keys or tells_apart(grid, [*roles], moments)
     labels = [j for j in roles if grid.frame[j].dtype.kind == "O"]
     if labels and dated and only and not (keys or ask.columns):
@@ -157,7 +161,7 @@ def _stations(grid: Grid, keys: list[int], kinds: list[int]) -> dict[tuple[str, 
     firsts = first_rows(groups := _groups(grid, keys + kinds))
     labels = zip(*(map(read_name, grid.text(j, firsts)) for j in keys + kinds), strict=True)
     pairs = [(" ".join(x[: len(keys)]), "".join(x[len(keys) :])) for x in labels]
-    if blank := [i for i, (station, _) in zip(firsts, pairs, strict=True) if not station]:
+    if blank := [i for i, (station, _) in zip(firsts, pairs, strict=True) if keys and not station]:
         raise ValueError(f"{grid.place(blank[0], keys[0])} names no gauge")
     groups = pd.factorize(pd.Series(pairs))[0][groups]  # spaces may have told two cells apart
     order = groups.astype(np.min_scalar_type(len(pairs))).argsort(kind="stable")
@@ -174,13 +178,16 @@ def read_series(grid: Grid, ask: Request, alone: bool) -> list[Series]:
         name = names[j] or ("index" if j == 0 < grid.width else "")
         roles[j] = role_of_text(name, grid, j, values[j], words[j]) or role(name, values[j], times)
     index = grid.labels(used) if times is None else times
-    keys, kinds = _keys(grid, ask, index, roles), []
+    keys, kinds = _keys(grid, ask, index, roles), list[int]()
     if not used:
-        left = takewhile(lambda j: roles[j] in ("label", "empty"), roles)
+        left = takewhile(lambda j: j in keys or roles[j] in ("label", "empty"), roles)
         index = grid.labels(used := [j for j in left if roles[j] == "label" and j not in keys])
         if not (alone and (not keys or (used and ask.gauge))):
-            time = option("time", names[[*used, 0][0]])
-            raise NoTable(f"{file} has no dates; name a column instead, as in {time}")
+            sizes = {j: grid.frame[j].nunique() * (roles[j] == "label") for j in roles}
+            time = option("time", names[max(roles, key=lambda j: (j not in keys, sizes[j]))])
+            wide = [names[j] for j in roles if roles[j] == "gauge" and j not in keys]
+            other = f", or the gauges, as in {option('columns', wide)}" * (alone and len(wide) > 1)
+            raise NoTable(f"{file} has no dates; name a column instead, as in {time}{other}")
     if unclear:
         if keys or not alone:
             raise ValueError(unclear)
@@ -189,21 +196,28 @@ def read_series(grid: Grid, ask: Request, alone: bool) -> list[Series]:
     if keys and (labels := [j for j in roles if roles[j] != "gauge" and j not in keys]):
         moments = pd.factorize(index.factorize()[0] * len(index) + _groups(grid, keys))[0]
         kinds = tells_apart(grid, labels, moments)
-    stations = _stations(grid, keys, kinds) if keys else {("", ""): slice(None)}
+    offered = [x for x in ask.value if any(name.endswith(x) for name in names)]
+    for j in roles if not kinds and (asked := {*ask.value} - {*offered}) else ():
+        if (j in keys or len(grid.codes(j)[1]) == 1) and asked & {*map(str, grid.codes(j)[1])}:
+            keys, kinds = [k for k in keys if k != j], [j]  # the file may be the station
+    stations = _stations(grid, keys, kinds) if keys or kinds else {("", ""): slice(None)}
     ask.notes += [f"{file}: {pair} are two gauges" for pair in twins(x for x, _ in stations)]
     roles = {j: roles[j] for j in roles if j not in used + keys + kinds}
     for j in roles if keys and len(stations) < len(index) else ():
         if all(np.ptp(values[j][rows]) == 0 for rows in stations.values()):
             roles[j] = "label"
-    offered = [x for x in ask.value if any(name.endswith(x) for name in names)]
     gauges = [grid.find(name, "value") for name in (offered or ask.value * (not kinds))[:1]]
     if not (gauges := gauges or [j for name in ask.columns for j in values if names[j] == name]):
         empty = [j for j in roles if roles[j] == "empty" and names[j] and names.count(names[j]) < 2]
         gauges = sorted(_gauges(grid, roles, values) + empty * (alone and not keys))
         ask.left_out |= {names[j]: None for j in roles if j not in gauges and names[j]}
     _check(grid, gauges, values, times is not None)
-    as_gauges = option("columns", [names[j] for j in gauges]) if gauges[1:] else ""
-    as_gauges = option("gauge", [names[j] for j in keys + kinds]) if kinds else as_gauges
+    found = [names[j] for j in gauges]
+    if found[1:] and (ask.value if kinds else 1 < len(stations) < len(index) > index.nunique()):
+        choices = (option("value", [*ask.value, x] if kinds else x) for x in found[:4])
+        raise ValueError(f"{file} has the readings {found}; choose, as in {' or '.join(choices)}")
+    as_gauges = option("columns", found) if found[1:] else ""
+    as_gauges = option("gauge", [names[j] for j in keys + kinds]) if keys and kinds else as_gauges
     about = tuple(names[j] for j in used), as_gauges
     places = {j: {word: grid.place(i, j) for word, i in words[j].items()} for j in gauges}
     return [

@@ -39,18 +39,8 @@ from .series import Request, Series, read_series
 __all__ = ['natural', 'read_table']
 
 # %% ../../nbs/appendix/files/tables.ipynb #9a536fb3
-_TABLES = (
-    ".csv",
-    ".tsv",
-    ".tab",
-    ".txt",
-    ".rdb",
-    ".dat",
-    ".asc",
-    ".day",
-    *WORKBOOKS,
-    *OTHER_FORMATS,
-)
+_TEXTS = ".csv", ".tsv", ".tab", ".txt", ".rdb", ".dat", ".asc", ".day"
+_TABLES = *_TEXTS, *WORKBOOKS, *OTHER_FORMATS
 
 
 def _listed(given: Any) -> list[str]:
