@@ -420,3 +420,12 @@ def test_undated_events_in_a_long_table(read, stations, order):
     assert read(text, columns=["peak", "volume"]).shape == (120, 2)
     for options in {"time": "year"}, {"gauge": "station"}:
         assert read(text, value="peak", **options).to_dict() == peaks.to_dict()
+
+
+@pytest.mark.parametrize("mark", [" ", ",", "\t"])
+def test_what_numpy_writes(tmp_path, mark):
+    np.savetxt(file := tmp_path / "t.txt", RECORD, delimiter=mark, header=mark.join(RECORD))
+    pd.testing.assert_frame_equal(read_table(file), RECORD.reset_index(drop=True))
+    np.savetxt(file, RECORD, delimiter=mark, header="Flows of two rivers")
+    with pytest.raises(ValueError, match="no row of names"):
+        read_table(file)

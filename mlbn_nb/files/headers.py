@@ -103,6 +103,9 @@ def find_tables(
     filled = {j for row in lower for j, cell in enumerate(row) if cell}
     top = _header(sheet, start, date is not None, filled) if header is None else rows[0] - 1
     tops = [start - 1 if top is None else top]
+    above = sheet.text[: sheet.spans[start, 0]].decode().rstrip().rpartition("\n")[2]
+    [comment] = sheet.split([above.removeprefix("#").strip() * above.startswith("#")])
+    names = comment if len(set(comment)) == len(pattern) > 1 and not _numbers(comment) else []
     if top is not None and is_word(first := sheet.cells(top)[0]):
         [row] = sheet[[top]].rows
         again = start + sheet[start:].beginning(row[: row.find(first) + len(first) + 1])
@@ -117,4 +120,4 @@ def find_tables(
             if i < stop:
                 note(f"{sheet.place(i)}: totals or notes are left out ({stop - i} rows from here)")
         if low < high:
-            yield [] if top is None else sheet.cells(k), sheet[low:high]
+            yield names if top is None else sheet.cells(k), sheet[low:high]

@@ -113,6 +113,31 @@ def _groups(grid: Grid, keys: list[int]) -> Array:
         groups = pd.factorize(groups * len(groups) + grid.codes(j)[0])[0]
     return np.asarray(groups)
 
+
+def _kinds(
+    grid: Grid, keys: list[int], index: pd.Index, roles: dict[int, str], asked: set[str]
+) -> list[int]:
+    """The column that names the quantity of a row. It may hold a label that was `asked` for."""
+    if keys and (labels := [j for j in roles if roles[j] != "gauge" and j not in keys]):
+        moments = pd.factorize(index.factorize()[0] * len(index) + _groups(grid, keys))[0]
+        if kinds := tells_apart(grid, labels, moments):
+            return kinds
+    few = (j for j in roles if asked and (j in keys or len(grid.codes(j)[1]) == 1))
+    return [j for j in few if asked & {*map(str, grid.codes(j)[1])}][-1:]
+
+
+def _stations(grid: Grid, keys: list[int], kinds: list[int]) -> dict[tuple[str, str], Array]:
+    """The rows of each station and quantity."""
+    firsts = first_rows(groups := _groups(grid, keys + kinds))
+    labels = zip(*(map(read_name, grid.text(j, firsts)) for j in keys + kinds), strict=True)
+    pairs = [(" ".join(x[: len(keys)]), "".join(x[len(keys) :])) for x in labels]
+    if blank := [i for i, (station, _) in zip(firsts, pairs, strict=True) if keys and not station]:
+        raise ValueError(f"{grid.place(blank[0], keys[0])} names no gauge")
+    groups = pd.factorize(pd.Series(pairs))[0][groups]  # spaces may have told two cells apart
+    order = groups.astype(np.min_scalar_type(len(pairs))).argsort(kind="stable")
+    pieces = np.split(order, np.bincount(groups).cumsum()[:-1])
+    return dict(zip(dict.fromkeys(pairs), pieces, strict=True))
+
 # %% ../../nbs/appendix/files/series.ipynb #938bb327
 def _gauges(grid: Grid, roles: dict[int, str], values: dict[int, Array]) -> list[int]:
     file, names, found = grid.body.name, grid.names, [j for j in roles if roles[j] == "gauge"]
@@ -141,8 +166,8 @@ def _check(grid: Grid, gauges: list[int], values: dict[int, Array], dated: bool)
         raise NoTable(f"{file} has no column of numbers; its columns are {names}")
     if not grid.width and (gauges[1:] or not dated):
         raise NoTable(
-            f"{grid.body.place(0)}: there is no row of names above these values; add one, with no "
-            f"#, or if these are the names, pass {option('header', int(grid.body.spans[0, 2]))}"
+            f"{grid.body.place(0)}: there is no row of names above these values; add one, or if "
+            f"these are the names, pass {option('header', int(grid.body.spans[0, 2]))}"
         )
     for j in gauges if grid.width else ():
         if not names[j]:
@@ -156,17 +181,19 @@ def _check(grid: Grid, gauges: list[int], values: dict[int, Array], dated: bool)
             raise ValueError(f"{file}: the last row is the total of the rows above; remove it")
 
 # %% ../../nbs/appendix/files/series.ipynb #87f1506b
-def _stations(grid: Grid, keys: list[int], kinds: list[int]) -> dict[tuple[str, str], Array]:
-    """The rows of each station and quantity."""
-    firsts = first_rows(groups := _groups(grid, keys + kinds))
-    labels = zip(*(map(read_name, grid.text(j, firsts)) for j in keys + kinds), strict=True)
-    pairs = [(" ".join(x[: len(keys)]), "".join(x[len(keys) :])) for x in labels]
-    if blank := [i for i, (station, _) in zip(firsts, pairs, strict=True) if keys and not station]:
-        raise ValueError(f"{grid.place(blank[0], keys[0])} names no gauge")
-    groups = pd.factorize(pd.Series(pairs))[0][groups]  # spaces may have told two cells apart
-    order = groups.astype(np.min_scalar_type(len(pairs))).argsort(kind="stable")
-    pieces = np.split(order, np.bincount(groups).cumsum()[:-1])
-    return dict(zip(dict.fromkeys(pairs), pieces, strict=True))
+def _row_labels(
+    grid: Grid, ask: Request, roles: dict[int, str], keys: list[int], alone: bool
+) -> list[int]:
+    """The labels at the left of a table that has no times."""
+    left = takewhile(lambda j: j in keys or roles[j] in ("label", "empty"), roles)
+    labels, names = [j for j in left if roles[j] == "label" and j not in keys], grid.names
+    if alone and (not keys or (labels and ask.gauge)):
+        return labels
+    sizes = {j: (j not in keys, grid.frame[j].nunique() * (roles[j] == "label")) for j in roles}
+    time = option("time", names[max(roles, key=sizes.__getitem__)])
+    wide = [names[j] for j in roles if roles[j] == "gauge" and j not in keys]
+    other = f", or the gauges, as in {option('columns', wide)}" * (alone and len(wide) > 1)
+    raise NoTable(f"{grid.body.name} has no dates; name a column instead, as in {time}{other}")
 
 
 def read_series(grid: Grid, ask: Request, alone: bool) -> list[Series]:
@@ -177,41 +204,34 @@ def read_series(grid: Grid, ask: Request, alone: bool) -> list[Series]:
         values[j], words[j] = grid.numbers(j)
         name = names[j] or ("index" if j == 0 < grid.width else "")
         roles[j] = role_of_text(name, grid, j, values[j], words[j]) or role(name, values[j], times)
+
     index = grid.labels(used) if times is None else times
-    keys, kinds = _keys(grid, ask, index, roles), list[int]()
+    keys = _keys(grid, ask, index, roles)
     if not used:
-        left = takewhile(lambda j: j in keys or roles[j] in ("label", "empty"), roles)
-        index = grid.labels(used := [j for j in left if roles[j] == "label" and j not in keys])
-        if not (alone and (not keys or (used and ask.gauge))):
-            sizes = {j: grid.frame[j].nunique() * (roles[j] == "label") for j in roles}
-            time = option("time", names[max(roles, key=lambda j: (j not in keys, sizes[j]))])
-            wide = [names[j] for j in roles if roles[j] == "gauge" and j not in keys]
-            other = f", or the gauges, as in {option('columns', wide)}" * (alone and len(wide) > 1)
-            raise NoTable(f"{file} has no dates; name a column instead, as in {time}{other}")
-    if unclear:
-        if keys or not alone:
-            raise ValueError(unclear)
+        index = grid.labels(used := _row_labels(grid, ask, roles, keys, alone))
+    elif unclear and (keys or not alone):
+        raise ValueError(unclear)
+    elif unclear:
         index = index.astype(str)
         ask.notes.append(f"{unclear}. They stay text")
-    if keys and (labels := [j for j in roles if roles[j] != "gauge" and j not in keys]):
-        moments = pd.factorize(index.factorize()[0] * len(index) + _groups(grid, keys))[0]
-        kinds = tells_apart(grid, labels, moments)
+
     offered = [x for x in ask.value if any(name.endswith(x) for name in names)]
-    for j in roles if not kinds and (asked := {*ask.value} - {*offered}) else ():
-        if (j in keys or len(grid.codes(j)[1]) == 1) and asked & {*map(str, grid.codes(j)[1])}:
-            keys, kinds = [k for k in keys if k != j], [j]  # the file may be the station
+    kinds = _kinds(grid, keys, index, roles, {*ask.value} - {*offered})
+    keys = [j for j in keys if j not in kinds]  # then the file is the station
     stations = _stations(grid, keys, kinds) if keys or kinds else {("", ""): slice(None)}
     ask.notes += [f"{file}: {pair} are two gauges" for pair in twins(x for x, _ in stations)]
     roles = {j: roles[j] for j in roles if j not in used + keys + kinds}
     for j in roles if keys and len(stations) < len(index) else ():
         if all(np.ptp(values[j][rows]) == 0 for rows in stations.values()):
             roles[j] = "label"
+
     gauges = [grid.find(name, "value") for name in (offered or ask.value * (not kinds))[:1]]
     if not (gauges := gauges or [j for name in ask.columns for j in values if names[j] == name]):
         empty = [j for j in roles if roles[j] == "empty" and names[j] and names.count(names[j]) < 2]
         gauges = sorted(_gauges(grid, roles, values) + empty * (alone and not keys))
         ask.left_out |= {names[j]: None for j in roles if j not in gauges and names[j]}
     _check(grid, gauges, values, times is not None)
+
     found = [names[j] for j in gauges]
     if found[1:] and (ask.value if kinds else 1 < len(stations) < len(index) > index.nunique()):
         choices = (option("value", [*ask.value, x] if kinds else x) for x in found[:4])

@@ -99,7 +99,7 @@ def _misfit(
     return loss
 
 # %% ../../nbs/appendix/joint_extremes/loadings.ipynb #904023f7
-MOST_STORMS = 24
+MOST_STORMS = 48
 
 
 def _centres(chi: Array, basin: Array) -> list[int]:
