@@ -100,10 +100,10 @@ _QUANTITY = re.compile(
 def other_quantities(table: pd.DataFrame) -> list[str]:
     """The columns that seem to measure something else than the rest do."""
     kinds = {name: _QUANTITY.findall(name.lower())[0] for name in table}
-    if odd := [name for name in table if kinds[name] != min(kinds.values())]:
+    usual = min(kinds.values())
+    if (odd := [name for name in kinds if kinds[name] != usual]) or not 1 < len(kinds) <= 20:
         return odd
-    sample = table.iloc[:: len(table) // 300 + 1, :21].dropna().drop_duplicates()
-    if not 1 < len(kinds) <= 20 or len(sample) < 80:
+    if len(sample := table[:: len(table) // 300 + 1].dropna().drop_duplicates()) < 80:
         return []
     low, high = np.quantile(sample, [0.1, 0.9], axis=0)
     with np.errstate(all="ignore"):

@@ -84,7 +84,7 @@ def _keys(grid: Grid, ask: Request, index: pd.Index, roles: dict[int, str]) -> l
     """The columns that name the station of a row."""
     if ask.gauge:
         return [grid.find(name, "gauge") for name in ask.gauge]
-    dated, gauges = index.dtype.kind == "M", [j for j in roles if roles[j] == "gauge"]
+    dated, gauges = index.dtype.kind == "M", {j for j in roles if roles[j] == "gauge"}
     said = [j for j in roles if _STATION.search(grid.names[j]) and not grid.frame[j].hasnans]
     few = [j for j in said if j not in gauges and len(grid.codes(j)[1]) < max(2, len(index) / 10)]
     only = len(gauges) == 1 and len(index) > 9
@@ -95,13 +95,13 @@ def _keys(grid: Grid, ask: Request, index: pd.Index, roles: dict[int, str]) -> l
         if roles[j] == "label" and j not in said and len(grid.codes(j)[1]) > 1:
             keys = keys or tells_apart(grid, said, grid.codes(j)[0])
     keys = keys or tells_apart(grid, [*roles], moments)
-    labels = [j for j in roles if grid.frame[j].dtype.kind == "O"]
+    labels = [j for j in roles if j not in gauges and grid.frame[j].dtype.kind == "O"]
     if labels and dated and only and not (keys or ask.columns):
         for j in tells_apart(grid, labels, index.normalize().factorize()[0]):
             raise ValueError(
                 f"{grid.body.name} seems to hold several gauges in one column. If so, pass "
                 f"{option('gauge', grid.names[j])}; if not, "
-                f"{option('columns', grid.names[gauges[0]])}"
+                f"{option('columns', grid.names[min(gauges)])}"
             )
     return keys
 
@@ -153,7 +153,9 @@ def _gauges(grid: Grid, roles: dict[int, str], values: dict[int, Array]) -> list
     by_day = len(absent) == 30 and np.allclose(absent, [0] * 27 + [0.06, 0.02, 1 / 3], atol=0.04)
     if by_day or across >= 12:
         raise ValueError(f"{file} has a column for each hour, day or month; give each time a row")
-    dates = [j - 1 for j in found if j and is_date(str(grid.frame[j - 1].iat[0]))]
+    dates = [
+        j for j, x in enumerate(grid.body.cells(0)) if is_date(x) and roles.get(j + 1) == "gauge"
+    ]
     if not all(grid.frame[j].equals(grid.frame[dates[0]]) for j in dates[1:]):
         raise ValueError(f"{file} has dates for each gauge; give each pair of columns its own file")
     return found
