@@ -441,3 +441,32 @@ def test_a_short_wide_file_for_each_week_is_no_list_of_stations(tmp_path):
 def test_a_dated_list_of_the_stations_is_left_out(read, tmp_path):
     (tmp_path / "sites.csv").write_text("since,area,depth\n1971-01-01,1.5,9.5\n1980-05-01,2.5,3.5")
     same(read(*(lines(x, "{t:%F},{q}", "date,flow\n") for x in FLOWS)))
+
+
+def test_days_that_come_before_hours_are_kept(read):
+    hours = FLOWS[50:].set_axis(pd.date_range("2003", periods=350, freq="h"))
+    same(read(FLOWS[:50].to_csv() + hours.to_csv(header=False)), pd.concat([FLOWS[:50], hours]))
+
+
+def test_a_note_in_a_short_table_does_not_drop_the_rows_above(read):
+    with pytest.raises(ValueError, match="row 3, column 'date': 'note'"):
+        read(FLOWS[:1].to_csv() + "note,,,\n" + FLOWS[1:5].to_csv(header=False))
+
+
+def test_paired_headings_in_any_language_are_quantities(read):
+    levels = FLOWS**0.5 * np.random.default_rng(0).lognormal(0, 0.1, FLOWS.shape)
+    with pytest.raises(ValueError, match=r"columns=\['Moor Abfluss', 'Lake Abfluss', 'Town Abf"):
+        read(FLOWS.add_suffix(" Abfluss").join(levels.add_suffix(" Pegel")).to_csv())
+
+
+def test_a_few_dates_across_the_page_are_refused(read):
+    across = FLOWS[:30].set_axis(DAYS[:3].date, axis=1).set_axis([f"S{k}x" for k in range(30)])
+    with pytest.raises(ValueError, match="give each time a row"):
+        read(across.to_csv(index_label="name"))
+
+
+def test_rivers_on_staggered_clocks_are_not_one_gauge(read):
+    hours = pd.date_range("2001", periods=400, freq="h")
+    stamps = np.concatenate([hours + pd.Timedelta(minutes=15 * k) for k in range(3)])
+    with pytest.raises(ValueError, match="gauge='river'"):
+        read(LONG.assign(date=stamps).rename(columns={"station": "river"}).to_csv(index=False))

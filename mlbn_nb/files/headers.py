@@ -112,9 +112,11 @@ def find_tables(
         tops += [i for i in again.tolist() if not is_reading(i)]
     for k, end in pairwise([*tops, len(sheet)]):
         begin = k + 1 + (k + 1 < end and _are_units(sheet.cells(k + 1)))
-        low = (
-            begin if date is None else next(filter(is_reading, range(max(begin, start), end)), end)
-        )
+        inside = range(begin, end)
+        readings = (i for i in inside if i >= min(start, end - 12) and is_reading(i))
+        low = begin if date is None else next(readings, end)
+        while low > begin and is_reading(low - 1):  # days may come before the hours
+            low -= 1
         high = next((i for i in range(end, low, -1) if not is_footer(i - 1)), low)
         for i, stop in (begin, low), (high, end):
             if i < stop:

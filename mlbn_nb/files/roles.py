@@ -14,7 +14,7 @@ from ..core.checks import Array
 from .grid import Grid
 
 # %% auto #0
-__all__ = ['role', 'role_of_text', 'tells_apart', 'other_quantities']
+__all__ = ['role', 'role_of_text', 'tells_apart', 'take_turns', 'paired_quantities', 'other_quantities']
 
 # %% ../../nbs/appendix/files/roles.ipynb #cbd64e90
 _LABEL = re.compile(
@@ -90,11 +90,32 @@ def tells_apart(grid: Grid, columns: list[int], moments: Array) -> list[int]:
                 left[j] = remain, kind == "f", len(labels), size > 30, -size if kind == "i" else -99
     return sorted(left, key=left.__getitem__)[:1]
 
+
+def take_turns(labels: pd.Series, times: pd.Index) -> bool:
+    """Whether each label has a steady step of its own, which is longer than the table's."""
+    if not 1 < labels.nunique() < len(times) / 10:
+        return False
+    ordered = pd.Series(times).sort_values()
+    own = ordered.groupby(labels).diff().dropna()
+    steady = len(own) and (own / own.median()).between(0.8, 1.2).mean() > 0.8
+    return bool(steady and own.median() > 1.01 * ordered.diff().mean())
+
 # %% ../../nbs/appendix/files/roles.ipynb #2f592dbf
 _QUANTITY = re.compile(
     r"(?<![^\W_])(?:level|stage|wasserstand|rainfall|precip(?:itation)?|temp(?:erature)?"
     r"|q?m(?:in|ax)(?:imum)?)(?![^\W_])|^h_|_[hw]$|^(?:total|sum|mean|average)$|$"
 )
+
+
+def paired_quantities(names: list[str]) -> list[str]:
+    """If each station has a heading for each of several words, those of all but the first word."""
+    for pattern in r"(.+?)(?:[\W_]+([^\W\d_]+\W*))?", r"(?:([^\W\d_]+)[\W_]+)?(.+)":
+        pairs = [m.groups() for x in names if (m := re.fullmatch(pattern, x))]
+        counts = [len(set(side)) for side in zip(*pairs, strict=True)]
+        if len(pairs) == len(names) > 3 and min(counts) > 1 and counts[0] * counts[1] == len(names):
+            k = int(counts[1] <= counts[0])
+            return [x for x, pair in zip(names, pairs, strict=True) if pair[k] != pairs[0][k]]
+    return []
 
 
 def other_quantities(table: pd.DataFrame) -> list[str]:

@@ -17,7 +17,7 @@ from .cells import NoTable, option
 from .dates import find_times, is_date, likely_format
 from .grid import Grid, first_rows
 from .names import MONTH, read_name, twins
-from .roles import role, role_of_text, tells_apart
+from .roles import role, role_of_text, take_turns, tells_apart
 
 # %% auto #0
 __all__ = ['Request', 'Series', 'read_series']
@@ -97,7 +97,8 @@ def _keys(grid: Grid, ask: Request, index: pd.Index, roles: dict[int, str]) -> l
     keys = keys or tells_apart(grid, [*roles], moments)
     labels = [j for j in roles if j not in gauges and grid.frame[j].dtype.kind == "O"]
     if labels and dated and only and not (keys or ask.columns):
-        for j in tells_apart(grid, labels, index.normalize().factorize()[0]):
+        daily = tells_apart(grid, labels, index.normalize().factorize()[0])
+        for j in daily or [j for j in labels if take_turns(grid.frame[j], index)]:
             raise ValueError(
                 f"{grid.body.name} seems to hold several gauges in one column. If so, pass "
                 f"{option('gauge', grid.names[j])}; if not, "
@@ -139,6 +140,9 @@ def _stations(grid: Grid, keys: list[int], kinds: list[int]) -> dict[tuple[str, 
     return dict(zip(dict.fromkeys(pairs), pieces, strict=True))
 
 # %% ../../nbs/appendix/files/series.ipynb #938bb327
+_MONTH = re.compile(MONTH, re.IGNORECASE)
+
+
 def _gauges(grid: Grid, roles: dict[int, str], values: dict[int, Array]) -> list[int]:
     file, names, found = grid.body.name, grid.names, [j for j in roles if roles[j] == "gauge"]
     found = found or [j for j in roles if roles[j] in ("codes", "doubt")]
@@ -147,11 +151,13 @@ def _gauges(grid: Grid, roles: dict[int, str], values: dict[int, Array]) -> list
             f"{file}: the columns {doubts} take so few values that they may be codes. To leave "
             f"them out, pass {option('columns', [names[j] for j in found])}; to keep one, add it"
         )
-    timely = rf"(?i){MONTH}|[012]?\d:00|[012]\d00"
-    across = sum(bool(is_date(names[j]) or re.fullmatch(timely, names[j])) for j in found[:24])
+    heads = [names[j] for j in found[:40]]
+    days, months = (sum(map(bool, map(x, heads))) for x in (is_date, _MONTH.fullmatch))
+    across = 2 * (days + months * (months > 3)) > len(heads) > 2
+    by_hour = len(heads) == 24 and all(re.fullmatch(r"[012]?\d:?00", x) for x in heads)
     absent = np.diff([np.isnan(values[j]).mean() for j in found[-31:]])
     by_day = len(absent) == 30 and np.allclose(absent, [0] * 27 + [0.06, 0.02, 1 / 3], atol=0.04)
-    if by_day or across >= 12:
+    if by_day or by_hour or across:
         raise ValueError(f"{file} has a column for each hour, day or month; give each time a row")
     dates = [
         j for j, x in enumerate(grid.body.cells(0)) if is_date(x) and roles.get(j + 1) == "gauge"

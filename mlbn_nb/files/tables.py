@@ -32,7 +32,7 @@ from .grid import Grid
 from .headers import find_tables
 from .joining import gauge_names, join, remove_codes
 from .numerals import read_number
-from .roles import other_quantities
+from .roles import other_quantities, paired_quantities
 from .series import Request, Series, read_series
 
 # %% auto #0
@@ -203,11 +203,14 @@ def read_table(
         if absent := [x for x in wanted if x not in table]:
             raise ValueError(f"there are no gauges {absent}; the gauges are {list(table)}")
         table = table[wanted]
-    elif table.index.dtype.kind == "M" and not ask.value and (odd := other_quantities(table)):
-        raise ValueError(
-            f"{series[0].file}: {odd} seem to measure other things than the rest. To leave them "
-            f"out, pass {option('columns', [*table.columns.drop(odd)])}; to keep one, add it"
-        )
+    elif table.index.dtype.kind == "M" and not ask.value:
+        headings = [*dict.fromkeys(s.heading for s in series if not s.station)]
+        if odd := other_quantities(table) or paired_quantities(headings):
+            raise ValueError(
+                f"{series[0].file}: {odd} seem to measure other things than the rest. To leave "
+                f"them out, pass {option('columns', [*table.columns.drop(odd)])}; to keep one, "
+                "add it"
+            )
     if others := [*map(repr, ask.left_out)]:
         notes.append(f"left out {_some(others, 12)}, as text, labels or codes")
     notes = list(dict.fromkeys(notes))
