@@ -176,6 +176,11 @@ class Readings:
         return np.asarray(np.maximum(self.values - origins(self.values), 0))
 
     @cached_property
+    def flows(self) -> Array:
+        """The readings `as_flows`, with 0 where a gauge is dry."""
+        return np.asarray(as_flows(self.values).clip(0))
+
+    @cached_property
     def log_floor(self) -> Array:
         """The logarithm that stands for zero at each gauge."""
         least = self.heights.min(axis=1, where=self.heights > 0, initial=np.inf)

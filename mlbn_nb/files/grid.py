@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from io import BytesIO
 
 import numpy as np
@@ -28,7 +27,7 @@ def first_rows(codes: Array) -> Array:
 
 
 class Grid:
-    """The rows below a header. The columns of `frame` are numbered, and `codes` factorises one."""
+    """The rows below a header. The columns of `frame` are numbered."""
 
     def __init__(self, names: list[str], body: Sheet, decimal: str | None) -> None:
         self.body, self.decimal, separator = body, decimal, body.separator or ","
@@ -39,7 +38,7 @@ class Grid:
         spare = names and names[0] and rows[0][-1] and (self.lengths == len(names) + 1).all()
         if spare and (is_word(rows[0][0]) or rows[0][0] == "1" != rows[-1][0]):
             names = ["", *names]  # R leaves out the corner above its row names
-        self.width = len(names)
+        self.width, self._codes = len(names), dict[int, tuple[Array, Array]]()
         self.names = [*map(read_name, names)] + [""] * (self.lengths.max() - len(names))
         cells = (cell for row in rows for cell in row[:: len(row) // 20 + 1])
         padded = re.search(r"  -?\d+\.\d", "\n".join(sample))
@@ -53,7 +52,6 @@ class Grid:
             skipinitialspace=b" " in text,  # it slows pandas by a third
             low_memory=False,
         )
-        self.codes = cache(lambda j: pd.factorize(np.asarray(self.frame[j]), use_na_sentinel=False))
 
     def find(self, name: str, what: str) -> int:
         """The column with this name, or else the only one whose name ends so."""
@@ -66,6 +64,12 @@ class Grid:
     def text(self, j: int, rows: Sequence[int] | Array) -> list[str]:
         """Some cells of a column, as they were typed."""
         return ["".join(row[j : j + 1]) for row in self.body.split(self.body[rows].rows)]
+
+    def codes(self, j: int) -> tuple[Array, Array]:
+        """For each row the number of its cell among the column's distinct cells, and those."""
+        if j not in self._codes:
+            self._codes[j] = pd.factorize(np.asarray(self.frame[j]), use_na_sentinel=False)
+        return self._codes[j]
 
     def place(self, i: int, j: int) -> str:
         """Where a cell is, for a message."""

@@ -61,12 +61,9 @@ class Forecaster:
         now = (np.arcsinh((readings - self.origin) / self.unit) - self.centre) / self.spread
         chosen, rows = self._regressors(i, ~np.isnan(now))
         y, n = self.scores[rows, i], int(rows.sum())
-        X = np.c_[
-            np.ones(n), self.scores[:, chosen][rows] - now[chosen], self._sums(i, chosen, rows, now)
-        ]
-        slopes = np.diag(
-            np.arange(X.shape[1]).clip(max=1)
-        )  # the intercept, the forecast, is not shrunk
+        sums = self._sums(i, chosen, rows, now)
+        X = np.c_[np.ones(n), self.scores[:, chosen][rows] - now[chosen], sums]
+        slopes = np.diag([0.0] + [1.0] * (len(chosen) + 1))  # the intercept is not shrunk
         first = np.linalg.solve(X.T @ X + 0.01 * n * slopes, X.T @ y)
         distance = abs(X[:, 1:] @ first[1:]).round(9)
         rank = np.sort(distance).searchsorted(distance) / (3 * n**0.5)

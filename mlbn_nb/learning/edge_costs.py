@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 from ..core.checks import Array
 from ..core.runtime import in_threads, kernel, progress_bar
-from ..events.readings import Readings, as_flows
+from ..events.readings import Readings
 
 # %% auto #0
 __all__ = ['LOW_WATER', 'SHORTFALL_LEVELS', 'GAP_LEVELS', 'LOWER_END', 'FEWEST_FLOODS', 'FEWEST_SHARED', 'edge_costs']
@@ -145,7 +145,7 @@ def _price(
 # %% ../../nbs/appendix/learning/edge_costs.ipynb #306bd4d5
 def edge_costs(readings: Readings, present: Array, progress: bool = False) -> Array:
     """The log cost of j -> i, in row j and column i, on the readings marked `present`."""
-    flows, (d, n) = as_flows(readings.values).clip(0), readings.values.shape
+    flows, (d, n) = readings.flows, readings.values.shape
     wet = flows > np.nanmin(flows, axis=1, keepdims=True)
     dry = flows.min(axis=1, where=wet, initial=np.inf, keepdims=True) / 2
     logs = np.log(np.maximum(flows, np.where(dry < np.inf, dry, 1)))

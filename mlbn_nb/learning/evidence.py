@@ -90,9 +90,7 @@ def from_events(readings: Readings, in_order: bool, progress: bool = False) -> E
     """The evidence in a table of events, which may be `in_order` of time."""
     basin = event_basins(readings.values, in_order)
     costs = np.nan_to_num(edge_costs(readings, readings.present, progress), posinf=0)
-    return Evidence(
-        "events", costs[None], _possible(readings.values, basin), as_flows(readings.values).clip(0)
-    )
+    return Evidence("events", costs[None], _possible(readings.values, basin), readings.flows)
 
 # %% ../../nbs/appendix/learning/evidence.ipynb #19e18a87
 FEWEST_STEPS, MOST_STEPS = 60, 100_000
