@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from mlbn_nb.events.readings import as_flows
 from mlbn_nb.events.simulation import KINDS, simulate_river
 from mlbn_nb.files.datasets import load_danube
 from mlbn_nb.floods import explain_flood
@@ -348,3 +349,9 @@ def test_forecasts_cover_as_often_as_they_say():
 def test_readings_that_cannot_be_explained(net, readings, message):
     with pytest.raises(ValueError, match=message):
         explain_flood(net, readings, 0.1)
+
+
+def test_a_flow_among_water_levels_is_not_rated():
+    flows = np.random.default_rng(0).lognormal(size=(3, 500))
+    rated = as_flows(np.vstack([flows[:1], 100 + flows[1:] ** 0.5]))
+    assert np.array_equal(rated[0], flows[0]) and rated[1:].min() < 1

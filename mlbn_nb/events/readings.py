@@ -133,7 +133,8 @@ def level_zeros(values: Array) -> Array:
     mean = np.nanmean(values, axis=1, keepdims=True)
     sunk = (least < 0) & (low - least < high - low)
     likely = sunk | (least > abs(mean) / 2)
-    level = (sunk & (low < 0)) | (least > abs(mean) * 2 / 3) | (likely.mean() > 1 / 2)
+    possible = (least < 0) | (least > mean / 3)
+    level = (sunk & (low < 0)) | (least > abs(mean) * 2 / 3) | (possible & (likely.mean() > 1 / 2))
     return np.where(level & (mean > least), least - (mean - least) / 2, np.nan)
 
 
